@@ -1,0 +1,86 @@
+"""What kernels need from the processor and Numba does not offer: bits, fma and raw memory.
+
+Addresses are plain integers, so one compiled loop serves arrays of any rank and layout.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from lab.arithmetic.compiler import inlined
+
+INTEGER, FLOAT = types.int64, types.float64
+OBJECT_HEADER = object.__basicsize__
+
+
+def _conversion(source: Any, target: Any, instruction: str) -> Callable[[Any], Any]:
+    def convert(typing: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(arguments[0], context.get_value_type(target))
+
+        return target(source), emit
+
+    return intrinsic(convert)  # type: ignore[no-any-return]
+
+
+to_bits = _conversion(FLOAT, INTEGER, "bitcast")
+from_bits = _conversion(INTEGER, FLOAT, "bitcast")
+floats_at = _conversion(INTEGER, types.CPointer(FLOAT), "inttoptr")
+integers_at = _conversion(INTEGER, types.CPointer(INTEGER), "inttoptr")
+
+
+def record_reader(record: Any) -> Callable[[int], Any]:
+    """An intrinsic that views an address as a NumPy record of the given Numba type."""
+    return _conversion(INTEGER, record, "inttoptr")
+
+
+def _fma(typing: Any, x: Any, y: Any, z: Any) -> Any:
+    """x y + z, rounded once."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fma(*arguments)
+
+    return FLOAT(FLOAT, FLOAT, FLOAT), emit
+
+
+def _scratch(typing: Any, words: Any) -> Any:
+    """The address of a constant number of 8-byte words on the caller's stack."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        space = cgutils.alloca_once(builder, ir.IntType(64), size=words.literal_value)
+        space.align = 64
+        return builder.ptrtoint(space, ir.IntType(64))
+
+    return INTEGER(words), emit
+
+
+def _call(typing: Any, address: Any, arguments: Any) -> Any:
+    """Call the compiled function at `address` with a tuple of integers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        word = ir.IntType(64)
+        kind = ir.FunctionType(word, [word] * len(arguments))
+        function = builder.inttoptr(values[0], kind.as_pointer())
+        return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
+
+    return INTEGER(INTEGER, types.UniTuple(INTEGER, len(arguments))), emit
+
+
+fma: Callable[[float, float, float], float] = intrinsic(_fma)
+scratch: Callable[[int], int] = intrinsic(prefer_literal=True)(_scratch)
+call: Callable[[int, tuple[int, ...]], int] = intrinsic(_call)
+
+
+@inlined
+def ndarray_at(address: int) -> tuple[int, int, Any, Any]:
+    """Data, rank, shape and strides of the ndarray whose `id` is `address`.
+
+    They are the first four fields of PyArrayObject, which NumPy's binary interface fixes.
+    Reading them here costs far less than having Numba unpack an array.
+    """
+    fields = integers_at(address + OBJECT_HEADER)
+    return fields[0], fields[1] & 0xFF, integers_at(fields[2]), integers_at(fields[3])
