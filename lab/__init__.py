@@ -25,7 +25,12 @@ _HOMES = {
     "explain": "measure.explanation",
     "sweep": "measure.sweeps",
 }
-_MODULES = {"data": "data", "reference": "measure.reference", "report": "report", "solvers": "solvers"}
+_MODULES = {
+    "data": "data",
+    "reference": "measure.reference",
+    "report": "report",
+    "solvers": "solvers",
+}
 
 __all__ = [
     "Arithmetic", "Array", "Fit", "Format", "array", "data", "events", "explain", "fma", "lstsq",

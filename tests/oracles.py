@@ -75,7 +75,9 @@ def without_infinity(values, arithmetic):
         return values
     inward = {"toward_zero": True, "odd": True, "up": values < 0, "down": values > 0}
     stops = np.isfinite(values) & inward.get(arithmetic.rounding, False)
-    return np.where(abs(values) > largest, np.where(stops, np.sign(values) * largest, np.nan), values)
+    return np.where(
+        abs(values) > largest, np.where(stops, np.sign(values) * largest, np.nan), values
+    )
 
 
 def check(operation, operands, format, subnormals=True, saturate=False):
@@ -135,7 +137,10 @@ def hard_operands(operation, format, n, rng):
         half = np.ldexp(1.0, np.maximum(np.frexp(target)[1], emin + 1) - p - 1)
         if operation in ("add", "sub"):
             near = number(e - rng.integers(0, 2 * p + 3, n))
-            operands = target, pick(nudged(half) * pick(-1, 1), near, nudged(-target), number(other))
+            operands = (
+                target,
+                pick(nudged(half) * pick(-1, 1), near, nudged(-target), number(other)),
+            )
         elif operation == "mul":
             x = number(other)
             operands = x, pick(number(e - other), nudged(target / x + half / x))

@@ -29,7 +29,9 @@ def test_each_event_is_counted_once_for_each_element(event, compute):
     x = lab.array([1, 1, 1], "float16")
     with lab.events() as seen:
         compute(x)
-    assert {name: getattr(seen, name) for name in NAMES} == {name: 3 * (name == event) for name in NAMES}
+    assert {name: getattr(seen, name) for name in NAMES} == {
+        name: 3 * (name == event) for name in NAMES
+    }
 
 
 @pytest.mark.parametrize("name", ["float16", "dec4", "float128", "float16:order=pairwise"])

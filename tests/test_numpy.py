@@ -95,7 +95,10 @@ def test_no_ufunc_or_overridable_function_returns_floats_outside_the_format():
     for function in [*ufuncs, *methods, *get_overridable_numpy_array_functions()]:
         for count in 1, 2, 3:
             for choice in itertools.product(makers, repeat=count):
-                if choice[0] not in makers[:2] and function not in lab.arithmetic.dispatch.FUNCTIONS:
+                if (
+                    choice[0] not in makers[:2]
+                    and function not in lab.arithmetic.dispatch.FUNCTIONS
+                ):
                     continue
                 arguments = [make() for make in choice]
                 if not any(isinstance(x, lab.Array) for x in arguments):
@@ -118,7 +121,9 @@ def watch_dispatch(patch):
     calls = []
     for protocol in "__array_ufunc__", "__array_function__":
         method = getattr(lab.Array, protocol)
-        patch.setattr(lab.Array, protocol, lambda *a, method=method, **k: calls.append(1) or method(*a, **k))
+        patch.setattr(
+            lab.Array, protocol, lambda *a, method=method, **k: calls.append(1) or method(*a, **k)
+        )
     return calls
 
 
@@ -189,7 +194,13 @@ def test_single_numbers_never_change():
 @pytest.mark.parametrize("name", [*FORMATS, "float16:rounding=stochastic"])
 def test_copies_and_pickles_are_equal_and_independent(name):
     x = lab.array(V / 3, name)
-    for other in x.copy(), copy.copy(x), copy.deepcopy(x), pickle.loads(pickle.dumps(x)), lab.array(list(x)):
+    for other in (
+        x.copy(),
+        copy.copy(x),
+        copy.deepcopy(x),
+        pickle.loads(pickle.dumps(x)),
+        lab.array(list(x)),
+    ):
         assert other.arithmetic == x.arithmetic
         assert np.all(other == x)
         other[0] = 9

@@ -87,8 +87,14 @@ def test_decimal_and_wide_formats_match_fractions(name, mode):
         return round_fraction(value, p, radix, mode)
 
     def numbers():
-        digits = (int(rng.integers(1, 2**62)) ** 2 % radix ** int(rng.choice([1, p, p + 1])) + 1 for _ in range(40))
-        return [int(rng.choice([-1, 1])) * k * Fraction(radix) ** int(rng.integers(-2, 3)) for k in digits]
+        digits = (
+            int(rng.integers(1, 2**62)) ** 2 % radix ** int(rng.choice([1, p, p + 1])) + 1
+            for _ in range(40)
+        )
+        return [
+            int(rng.choice([-1, 1])) * k * Fraction(radix) ** int(rng.integers(-2, 3))
+            for k in digits
+        ]
 
     given = numbers(), numbers(), numbers()
     x, y, z = (lab.array(values, lab.Arithmetic(name, mode)) for values in given)
@@ -96,7 +102,9 @@ def test_decimal_and_wide_formats_match_fractions(name, mode):
     assert a == [rounded(value) for value in given[0]]
     for operation in BASIC:
         assert fractions(operation(x, y)) == [rounded(value) for value in map(operation, a, b)]
-    assert fractions(lab.fma(x, y, z)) == [rounded(i * j + k) for i, j, k in zip(a, b, c, strict=True)]
+    assert fractions(lab.fma(x, y, z)) == [
+        rounded(i * j + k) for i, j, k in zip(a, b, c, strict=True)
+    ]
     for value, root in zip(a, fractions(np.sqrt(abs(x))), strict=True):
         scaled = int(abs(value) * radix**400)
         floor = math.isqrt(scaled)
@@ -133,7 +141,12 @@ def test_decimal_and_wide_formats_overflow_and_underflow(name):
 @pytest.mark.parametrize("precision", [8, 24, 52, 53])
 def test_every_kind_of_input_is_rounded_once_from_its_exact_value(precision, mode):
     arithmetic = lab.Arithmetic(lab.Format(precision, -1022, 1023), mode)
-    wanted = [sign * (2**100 + k * 2 ** (100 - precision) + d) for k in range(4) for d in (-1, 0, 1) for sign in (1, -1)]
+    wanted = [
+        sign * (2**100 + k * 2 ** (100 - precision) + d)
+        for k in range(4)
+        for d in (-1, 0, 1)
+        for sign in (1, -1)
+    ]
     expected = [round_fraction(Fraction(k), precision, 2, mode) for k in wanted]
     with mpmath.workprec(200):
         kinds = [list(map(kind, wanted)) for kind in (int, Fraction, Decimal, str, mpmath.mpf)]
@@ -151,7 +164,9 @@ def test_absurd_exponents_are_settled_at_once():
 def test_elementary_functions_are_within_one_unit_in_the_last_place(name, mode):
     format = FORMATS[name]
     x = lab.array(np.random.default_rng(3).uniform(0.1, 6, 20), lab.Arithmetic(name, mode))
-    pairs = [(getattr(np, f), getattr(mpmath, f)) for f in ("exp", "log", "sin", "tan", "log10", "tanh")]
+    pairs = [
+        (getattr(np, f), getattr(mpmath, f)) for f in ("exp", "log", "sin", "tan", "log10", "tanh")
+    ]
     pairs += [(lambda t: t**3, lambda t: t**3), (lambda t: t**t, lambda t: t**t)]
     pairs += [(lambda t: np.hypot(t, 2), lambda t: mpmath.hypot(t, 2)), (np.arctan, mpmath.atan)]
     with mpmath.workdps(60):
@@ -187,7 +202,9 @@ def test_senseless_arithmetics_are_refused(settings, message):
         lab.Arithmetic(**settings)
 
 
-@pytest.mark.parametrize("limits", [(1, -2, 3), (54, -2, 3), (5, 3, -2), (5, -1023, 0), (5, 0, 1024)])
+@pytest.mark.parametrize(
+    "limits", [(1, -2, 3), (54, -2, 3), (5, 3, -2), (5, -1023, 0), (5, 0, 1024)]
+)
 def test_formats_that_do_not_fit_in_float64_are_refused(limits):
     with pytest.raises(ValueError, match="must"):
         lab.Format(*limits)

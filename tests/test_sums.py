@@ -11,7 +11,12 @@ from oracles import assert_same_bits, fractions, round_fraction
 
 import lab
 
-NATIVE = {"float16": np.float16, "bfloat16": ml_dtypes.bfloat16, "float32": np.float32, "float64": float}
+NATIVE = {
+    "float16": np.float16,
+    "bfloat16": ml_dtypes.bfloat16,
+    "float32": np.float32,
+    "float64": float,
+}
 
 
 def random_view(rng, shape, name):
@@ -70,7 +75,9 @@ def pairwise(terms, add):
 
 @pytest.mark.parametrize("n", [1, 2, 7, 16, 37])
 @pytest.mark.parametrize("mode", ["nearest", "down"])
-@pytest.mark.parametrize(("name", "wide"), [("bfloat16", "float32"), ("dec3", "dec5"), ("float64", "float128")])
+@pytest.mark.parametrize(
+    ("name", "wide"), [("bfloat16", "float32"), ("dec3", "dec5"), ("float64", "float128")]
+)
 def test_order_fma_and_accumulate_do_what_they_say(name, wide, mode, n):
     plain = lab.Arithmetic(name, mode)
     x, y = lab.array(np.random.default_rng(n).normal(size=(2, n)), plain)
@@ -113,7 +120,9 @@ def test_the_mean_divides_by_the_exact_count():
     assert float(ones.mean()) == 1 - 2**-8
 
 
-@pytest.mark.parametrize("name", ["float16", "float64", "dec4", "float128", "float16:saturate=true"])
+@pytest.mark.parametrize(
+    "name", ["float16", "float64", "dec4", "float128", "float16:saturate=true"]
+)
 def test_a_norm_scales_with_its_vector_and_reports_no_overflow(name):
     x = lab.array([[3, 4, 12], [0, 0, 0]], name)
     format = x.arithmetic.format

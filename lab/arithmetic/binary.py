@@ -31,7 +31,9 @@ class Recipes(dict[int, int]):
         # Rounding twice is harmless with 2p + 2 bits in between and no risk of leaving float64.
         narrow = format.precision <= 25 and format.emin > -450 and format.emax < 450
         native = (format.precision, format.emin) == (53, -1022)
-        twice = (narrow or native) and rounder.mode == codes.NEAREST and engine.arithmetic.subnormals
+        twice = (
+            (narrow or native) and rounder.mode == codes.NEAREST and engine.arithmetic.subnormals
+        )
         self.table = np.zeros(len(codes.OPERATIONS), kernels.RECIPE)
         self.table["operation"] = range(len(self.table))
         for name, value in {
@@ -155,9 +157,13 @@ class BinaryEngine(SummingEngine):
         if doubtful.size:
             arguments, call = np.broadcast_arrays(*operands), self.rounder.reserve(high.size)
             for i in doubtful.tolist():
-                value, happened = elementary.evaluate(ufunc, [x.flat[i] for x in arguments], self.format)
+                value, happened = elementary.evaluate(
+                    ufunc, [x.flat[i] for x in arguments], self.format
+                )
                 # The addition below counts as the operation.
-                high.flat[i] = float(self.rounder(value, happened & ~(1 << codes.OPERATION), i, call))
+                high.flat[i] = float(
+                    self.rounder(value, happened & ~(1 << codes.OPERATION), i, call)
+                )
                 low.flat[i] = math.copysign(0, high.flat[i])
         return self.apply(ADD, high, low, high)
 

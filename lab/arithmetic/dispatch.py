@@ -105,7 +105,10 @@ def array_function(self: Array, function: Any, types: Any, args: Any, kwargs: An
         names = moving.parameters(function)[: len(args)]
         if "out" in names or "dtype" in names:
             first = min(names.index(name) for name in ("out", "dtype") if name in names)
-            args, kwargs = args[:first], dict(zip(names[first:], args[first:], strict=False)) | kwargs
+            args, kwargs = (
+                args[:first],
+                dict(zip(names[first:], args[first:], strict=False)) | kwargs,
+            )
     if "out" not in kwargs and "dtype" not in kwargs:
         return implementation(*args, **kwargs)
     kwargs = dict(kwargs)

@@ -29,7 +29,8 @@ def as_numbers(values: Any) -> NDArray[Any]:
         kinds = set(map(type, numbers.flat))
         if kinds & {list, tuple, np.ndarray}:
             raise ValueError("the rows have different lengths")
-        if kinds <= {float, int, np.float64} and np.all(abs(numbers) <= 2**53):
+        small = int not in kinds or all(abs(x) <= 2**53 for x in numbers.flat)
+        if small and kinds <= {float, int, np.float64}:
             return numbers.astype(float)
         return numbers
     if np.ma.is_masked(values):
@@ -157,7 +158,9 @@ class Rounder:
         last_place = self.least if small else exponent + 1 - self.format.precision
         spacing = gmpy2.mpq(self.format.radix) ** last_place
         steps, gap = divmod(abs(value) / spacing, 1)
-        steps += chooses_upper(self.mode, sign < 0, steps.is_odd(), gap > 0, 2 * gap - 1, gap > noise)
+        steps += chooses_upper(
+            self.mode, sign < 0, steps.is_odd(), gap > 0, 2 * gap - 1, gap > noise
+        )
         if steps * spacing > self.largest:
             limit = self.infinity if overflows_to_infinity(self.mode, sign < 0) else self.largest
             return sign * limit, 1 << codes.OVERFLOW

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
+from decimal import Context
 from fractions import Fraction
 from numbers import Integral
 
@@ -74,6 +75,22 @@ class Format:
         # A format with NaN but no infinity spends its top code on the NaN.
         spent = 2 if self.has_nan and not self.has_infinity else 1
         return (self.radix - spent * self.epsilon) * Fraction(self.radix) ** self.emax
+
+    def summary(self) -> dict[str, str]:
+        """The format's row in a table."""
+
+        def short(value: Fraction) -> str:
+            return f"{Context(prec=5).divide(value.numerator, value.denominator).normalize():g}"
+
+        return {
+            "format": str(self),
+            "precision": f"{self.precision} {'bits' if self.radix == 2 else 'decimal'}",
+            "unit roundoff": f"{self.u:.3g}",
+            "digits": f"{self.digits:.1f}",
+            "smallest subnormal": short(self.smallest_subnormal),
+            "smallest normal": short(self.smallest_normal),
+            "largest": short(self.largest),
+        }
 
     def holds(self, other: "Format") -> bool:
         """Whether every finite number of `other` is a number of this format."""

@@ -47,7 +47,9 @@ def _prod(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Any:
 def _running(multiply: bool, a: Array, axis: int | None = None) -> Array:
     x, engine = np.ravel(a._data) if axis is None else a._data, a._engine
     axis = normalize_axis_index(axis or 0, x.ndim) - x.ndim
-    return wrap(engine.product(x, axis, True) if multiply else engine.total(x, None, axis, True), engine)
+    return wrap(
+        engine.product(x, axis, True) if multiply else engine.total(x, None, axis, True), engine
+    )
 
 
 def _share(total: Array, a: Array, axis: Axes, fewer: float = 0) -> Array:
@@ -120,7 +122,11 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     left, right = normalize_axis_tuple(left, a.ndim), normalize_axis_tuple(right, b.ndim)
     a = np.moveaxis(a, left, range(-len(left), 0))
     b = np.moveaxis(b, right, range(len(right)))
-    rows, inner, columns = a.shape[: a.ndim - len(left)], b.shape[: len(right)], b.shape[len(right) :]
+    rows, inner, columns = (
+        a.shape[: a.ndim - len(left)],
+        b.shape[: len(right)],
+        b.shape[len(right) :],
+    )
     if a.shape[len(rows) :] != inner:
         raise ValueError(f"the summed axes have different lengths: {a.shape[len(rows) :]}, {inner}")
     m, k, n = map(math.prod, (rows, inner, columns))

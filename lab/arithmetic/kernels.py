@@ -114,6 +114,9 @@ def record(tally: Any, happened: int, position: int, span: int) -> None:
     members = tally[codes.MEMBERS]
     if members and span % members == 0:
         tally[codes.MARKS + position // (span // members)] |= happened
+    elif happened >> codes.OVERFLOW:  # The result is one that the members share.
+        for member in range(members):
+            tally[codes.MARKS + member] |= happened
 
 
 @shared

@@ -5,26 +5,12 @@ from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from lab.arithmetic.codes import ROUNDINGS
 from lab.arithmetic.formats import Format, as_format, exact_accumulator
+from lab.arithmetic.streams import Stream
 
 ORDERS = ("sequential", "pairwise")
 SWITCHES = ("fma", "subnormals", "saturate")
-
-
-class Stream:
-    """A counter-based random stream: each operation takes the next position in it."""
-
-    def __init__(self, seed: int | None) -> None:
-        self.key = int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0] >> 1)
-        self.position = 0
-
-    def take(self, count: int) -> int:
-        start = self.position
-        self.position += count
-        return start
 
 
 @dataclass(frozen=True, init=False, repr=False)

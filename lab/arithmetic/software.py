@@ -19,7 +19,16 @@ import numpy as np
 from lab.arithmetic import codes, elementary, tally
 from lab.arithmetic.codes import ADD, CONVERT, DIVIDE, FMA, MULTIPLY, SCALE, SHARE, SQRT, SUBTRACT
 from lab.arithmetic.engine import Data
-from lab.arithmetic.exact import Exact, as_numbers, as_written, each, exact, exponent_of, special_events, stand_in
+from lab.arithmetic.exact import (
+    Exact,
+    as_numbers,
+    as_written,
+    each,
+    exact,
+    exponent_of,
+    special_events,
+    stand_in,
+)
 from lab.arithmetic.kernels import absorbs
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.sums import SummingEngine
@@ -165,7 +174,9 @@ class SoftwareEngine(SummingEngine):
         def restore(rank: float) -> Any:
             return numbers_by_rank.get(rank) or self.from_exact(float(rank))
 
-        keys = [np.asarray(each(lambda x: ranks.get(x) or float(x), a), float)[()] for a in operands]
+        keys = [
+            np.asarray(each(lambda x: ranks.get(x) or float(x), a), float)[()] for a in operands
+        ]
         return keys, partial(each, restore)
 
     def filled(self, data: Data) -> Data:
@@ -250,14 +261,18 @@ class WideEngine(SoftwareEngine):
                 DIVIDE: context.div,
                 SQRT: context.sqrt,
                 FMA: context.fma,
-                SCALE: lambda x, n: context.mul(x, gmpy2.mpq(2) ** int(n)) if abs(n) < 1e4 else None,
+                SCALE: lambda x, n: (
+                    context.mul(x, gmpy2.mpq(2) ** int(n)) if abs(n) < 1e4 else None
+                ),
             }
 
     def from_exact(self, value: Exact) -> Any:
         return gmpy2.mpfr(value, 0, self.context)
 
     def is_ordinary(self, number: Any) -> bool:
-        return bool(number.is_finite() and self.format.emin + 1 < gmpy2.get_exp(number) < self.format.emax)
+        return bool(
+            number.is_finite() and self.format.emin + 1 < gmpy2.get_exp(number) < self.format.emax
+        )
 
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
         # Python's own - and abs would round to gmpy2's global precision.

@@ -23,7 +23,7 @@ class Events:
         self.thorough, self.members = thorough, members
         self.slots = np.zeros(codes.MARKS + members, np.int64)
         self.slots[codes.THOROUGH], self.slots[codes.MEMBERS] = thorough, members
-        self.address = self.slots.ctypes.data
+        self.address, self.marks = self.slots.ctypes.data, self.slots[codes.MARKS :]
 
     @property
     def operations(self) -> int:
@@ -58,16 +58,19 @@ class Events:
     def __repr__(self) -> str:
         return f"Events({', '.join(f'{name}={getattr(self, name)}' for name in COUNTS)})"
 
+    @property
+    def happened(self) -> int:
+        """The set of events with a nonzero count, as bits."""
+        return sum(1 << event for event in range(len(COUNTS)) if self.slots[event])
+
     def struck(self, event: int) -> NDArray[np.bool_]:
         """Which members of the batch met `event`."""
-        return (self.slots[codes.MARKS :] >> event & 1).astype(bool)
+        return (self.marks >> event & 1).astype(bool)
 
     def merge(self, other: "Events") -> None:
         self.slots[: len(COUNTS)] += other.slots[: len(COUNTS)]
-        marks = other.slots[codes.MARKS :]
-        if other.members != self.members:
-            marks = sum(1 << event for event in range(len(COUNTS)) if other.slots[event])
-        self.slots[codes.MARKS :] |= marks
+        if self.members:
+            self.marks |= other.marks if other.members == self.members else other.happened
 
 
 current = ContextVar("events", default=Events())  # noqa: B039 (nobody reads the default tally)

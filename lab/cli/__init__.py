@@ -1,0 +1,14 @@
+"""The `lab` command."""
+
+import click
+
+from lab.cli.experiments import list_experiments, report, run
+from lab.cli.explain import explain
+from lab.cli.fit import fit
+from lab.cli.formats import formats
+
+
+@click.group(commands=[list_experiments, run, report, fit, explain, formats])
+@click.version_option(package_name="precision-lab")
+def main() -> None:
+    """Precision Lab: how many digits an algorithm loses, and where."""

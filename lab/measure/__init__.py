@@ -1,0 +1,1 @@
+"""The reference solution, and the digits and status of a computed one."""

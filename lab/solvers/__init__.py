@@ -1,0 +1,66 @@
+"""Least-squares solvers and factorisations, in NumPy notation with the batch axes leading."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lab.solvers.descent import descend, gd, gd_steps
+from lab.solvers.explicit_inverse import inverse, invert
+from lab.solvers.gram_schmidt import (
+    cgs,
+    cgs2,
+    classical_gram_schmidt,
+    gram_schmidt_twice,
+    mgs,
+    mgs_qtb,
+    modified_gram_schmidt,
+)
+from lab.solvers.jacobi import jacobi_svd
+from lab.solvers.krylov import cgls, cgls_steps, lsqr, lsqr_steps
+from lab.solvers.line import centred_sums, school_sums
+from lab.solvers.normal_equations import cholesky, gram, normal
+from lab.solvers.pivoting import pivoted_qr
+from lab.solvers.rank_revealing import pivoted, pseudoinverse, svd
+from lab.solvers.reflections import householder, householder_qr
+from lab.solvers.regularisation import ridge
+from lab.solvers.rotations import givens, givens_qr
+from lab.solvers.solution import Solution
+from lab.solvers.streaming import stream_normal, stream_qr
+from lab.solvers.triangular import back_substitute, forward_substitute
+
+
+class Method(NamedTuple):
+    """A solver of batches (A, b), and what it can do."""
+
+    solve: Callable[..., Solution]
+    finds_rank: bool = False  # It takes `rcond`.
+    iterative: bool = False
+
+    @property
+    def needs_full_rank(self) -> bool:
+        return not (self.finds_rank or self.iterative)
+
+
+METHODS = {
+    "normal": Method(normal),
+    "inverse": Method(inverse),
+    "cgs": Method(cgs),
+    "cgs2": Method(cgs2),
+    "mgs": Method(mgs),
+    "mgs_qtb": Method(mgs_qtb),
+    "householder": Method(householder),
+    "givens": Method(givens),
+    "pivoted": Method(pivoted, finds_rank=True),
+    "svd": Method(svd, finds_rank=True),
+    "cgls": Method(cgls, iterative=True),
+    "lsqr": Method(lsqr, iterative=True),
+    "gd": Method(gd, iterative=True),
+}
+DIRECT = tuple(name for name, method in METHODS.items() if not method.iterative)
+
+__all__ = [
+    "DIRECT", "METHODS", "Method", "Solution", "back_substitute", "centred_sums", "cgls_steps",
+    "cholesky", "classical_gram_schmidt", "descend", "forward_substitute", "gd_steps", "givens_qr",
+    "gram", "gram_schmidt_twice", "householder_qr", "invert", "jacobi_svd", "lsqr_steps",
+    "modified_gram_schmidt", "pivoted_qr", "pseudoinverse", "ridge", "school_sums", "stream_normal",
+    "stream_qr",
+]  # fmt: skip

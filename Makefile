@@ -1,0 +1,92 @@
+# `make` runs the experiments. `make help` lists the rest.
+
+PYTHON ?= python3
+VENV ?= .venv
+OUT ?= results
+BIN := $(VENV)/bin
+
+# An experiment is a file. Those with a --data option wait to be asked for.
+SCRIPTS := $(filter-out experiments/_%,$(wildcard experiments/*.py))
+EXPERIMENTS := $(basename $(notdir $(SCRIPTS)))
+HOUSING := $(basename $(notdir $(shell grep -l '^@housing_option' $(SCRIPTS))))
+WITH_DATA := $(HOUSING) $(basename $(notdir $(shell grep -l '"--data"' $(SCRIPTS))))
+PLAIN := $(filter-out $(WITH_DATA),x0 delta $(filter-out x0 delta,$(EXPERIMENTS)))
+SOURCES := $(wildcard lab/*.py lab/arithmetic/*.py lab/solvers/*.py lab/measure/*.py lab/data/*.py \
+	experiments/_*.py) $(filter-out %/page.py,$(wildcard lab/report/*.py))
+files = $(foreach kind,csv md tex png pdf,$(OUT)/$(1).$(kind))
+
+.PHONY: all housing report test test-browser verify lint format bench check-results clean help \
+	$(EXPERIMENTS)
+.PRECIOUS: $(VENV)/%.installed
+
+all: $(PLAIN) ## Run every experiment that needs no data file, then write the page
+	@$(BIN)/lab report --out $(OUT)
+
+$(PLAIN): %: $(call files,%)
+
+$(call files,%): experiments/%.py $(SOURCES) | $(VENV)/housing.installed
+	@echo "Running $*"
+	@$(BIN)/lab run $* --out $(OUT)
+
+housing: | $(VENV)/housing.installed ## The regression lecture; downloads its data unless DATA=file.csv
+	@$(BIN)/lab run $(HOUSING) --out $(OUT) $(if $(DATA),--data "$(DATA)")
+	@$(BIN)/lab report --out $(OUT)
+
+$(WITH_DATA): | $(VENV)/housing.installed
+	@$(BIN)/lab run $@ --out $(OUT) $(if $(DATA),--data "$(DATA)")
+	@$(BIN)/lab report --out $(OUT)
+
+report: | $(VENV)/housing.installed ## Write results/index.html from the results there are
+	@$(BIN)/lab report --out $(OUT)
+
+test: $(VENV)/test.installed ## Run the tests, and the manual's examples
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-browser: all $(VENV)/browser.installed ## Drive the page in headless Chromium
+	LAB_RESULTS=$(OUT) $(BIN)/pytest -q -m browser tests/test_browser.py
+
+verify: $(VENV)/test.installed ## Compare over 100 million operations with MPFR
+	$(BIN)/python tests/verify.py
+
+# mypy and import-linter see experiments/ as lab.experiments only in an installed copy.
+lint: $(VENV)/lint.installed ## Run ruff, mypy and the import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/lint && mkdir -p build/lint && cp -R lab build/lint && cp -R experiments build/lint/lab
+	cd build/lint && $(abspath $(BIN))/mypy --config-file ../../setup.cfg --cache-dir ../mypy -p lab
+	cd build/lint && $(abspath $(BIN))/lint-imports --config ../../setup.cfg --no-cache
+
+format: $(VENV)/lint.installed ## Format the code
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+
+bench: $(VENV)/bench.installed ## Time the lab beside its peers; ONLY=word picks cases
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Results that come from NumPy's own solvers or from scikit-learn vary with the processor.
+UNPORTABLE := $(basename $(notdir $(shell grep -l '^PORTABLE = False' $(SCRIPTS))))
+check-results: ## Fail if a committed table differs from a fresh run
+	@$(MAKE) --no-print-directory all OUT=build/results
+	@for name in $(filter-out $(UNPORTABLE),$(PLAIN)); do for kind in csv md; do \
+		cmp results/$$name.$$kind build/results/$$name.$$kind || { echo "Stale: run make"; exit 1; }; \
+	done; done; echo "The committed tables are current."
+
+clean: ## Remove the environment and everything else that git does not track
+	rm -rf $(VENV) build *.egg-info results/*.pdf results/*.tex results/*.json results/index.html
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+	@printf 'make %-14s %s\n' "nist DATA=DIR" "Score the solvers on NIST's .dat files in DIR" NAME "Run one experiment:"
+	@echo $(EXPERIMENTS) | fold -s -w 60 | sed 's/^/                    /'
+
+$(VENV)/housing.installed: setup.cfg
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.13")'
+	@echo "Installing into $(VENV)"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[housing]'
+	@touch $@
+
+$(VENV)/%.installed: $(VENV)/housing.installed
+	@echo "Installing the $* tools"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,164 @@
+"""Turn a script's `run` function into a command, and the options that scripts share."""
+
+import inspect
+import math
+import re
+import shlex
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import lab
+from lab.experiments import catalogue
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lab.report import Result
+
+STANDARD_FORMATS = "bfloat16", "float16", "float32", "float64"
+SLIDE_STYLE: Any = {"font.size": 12, "axes.titlesize": 13, "legend.fontsize": 11}
+Decorator = Callable[[Any], Any]
+
+
+class Command(click.Command):
+    """A command that reports bad input and file trouble in one line."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from None
+        except ValueError as error:
+            raise click.ClickException(str(error)) from None
+
+
+def out_option(default: str | None = "results") -> Decorator:
+    kind = click.Path(path_type=Path)
+    return click.option(
+        "--out",
+        type=kind,
+        metavar="DIR",
+        default=default,
+        show_default=True,
+        help="Where to write.",
+    )
+
+
+def require_writable(folder: Path) -> None:
+    """Fail before the work rather than after it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise click.ClickException(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def experiment(run: Callable[..., "Result"]) -> click.Command:
+    """Make a command of `run`, which computes a `Result`, and save that under the script's name."""
+    name = Path(inspect.getfile(run)).stem
+    entry = catalogue().get(name)
+    question = entry.question if entry else name
+
+    def save(out: Path, **options: Any) -> None:
+        import matplotlib
+
+        require_writable(out)
+        started = time.perf_counter()
+        with matplotlib.rc_context(SLIDE_STYLE):
+            run(**options).save(out, name, question, _command_line(name, options))
+        click.echo(
+            f"{out / name}.md, with its data and plot, in {time.perf_counter() - started:.1f} s"
+        )
+
+    vars(save).update(vars(run))  # click's options
+    return click.command(name, cls=Command, help=run.__globals__["__doc__"])(out_option()(save))
+
+
+def _command_line(name: str, options: Mapping[str, Any]) -> str:
+    """The command that remakes a result. A data file is named by its kind, not by its path."""
+    context, words = click.get_current_context(), ["lab", "run", name]
+    for parameter in context.command.params:
+        value = options.get(str(parameter.name))
+        if parameter.name == "data":
+            words += ["--data", str(parameter.metavar)]
+        elif value is not None and value != parameter.default:
+            words += [
+                parameter.opts[0],
+                ",".join(value) if isinstance(value, tuple) else str(value),
+            ]
+    return shlex.join(words)
+
+
+def _list_option(
+    name: str, default: Sequence[str], check: Callable[[str], str], help: str
+) -> Decorator:
+    def callback(context: Any, parameter: Any, given: Sequence[str]) -> tuple[str, ...]:
+        words = (word.strip() for text in given for word in re.split(r",(?![^(]*\))", text))
+        try:
+            return tuple(dict.fromkeys(map(check, words)))
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(
+        f"--{name}", f"{name}s", metavar="NAME", multiple=True, default=tuple(default),
+        show_default=True, callback=callback, help=f"{help} Repeat it, or list several with commas.",
+    )  # fmt: skip
+
+
+def formats_option(*default: str) -> Decorator:
+    def check(name: str) -> str:
+        from lab.arithmetic import as_arithmetic
+
+        return str(as_arithmetic(name))
+
+    help = "An arithmetic, such as dec4 or float16:rounding=up."
+    return _list_option("format", default or STANDARD_FORMATS, check, help)
+
+
+def methods_option(*default: str) -> Decorator:
+    """Any of the lab's methods is accepted, besides the experiment's own."""
+
+    def check(name: str) -> str:
+        from lab.measure.problem import METHOD_NAMES
+
+        known = dict.fromkeys([*default, *METHOD_NAMES])
+        if name not in known:
+            raise ValueError(f"unknown method {name!r}; choose from {', '.join(known)}")
+        return name
+
+    return _list_option("method", default, check, "A least-squares method.")
+
+
+def number_option(name: str, default: float, low: float, high: float, help: str) -> Decorator:
+    """An option of the type of its default, between limits."""
+
+    def callback(context: Any, parameter: Any, value: float) -> float:
+        if math.isnan(value):
+            raise click.BadParameter("nan is not a number")
+        return value
+
+    kind = (
+        click.IntRange(int(low), int(high))
+        if isinstance(default, int)
+        else click.FloatRange(low, high)
+    )
+    return click.option(
+        f"--{name}", default=default, type=kind, show_default=True, callback=callback, help=help
+    )
+
+
+def seeds_option(default: int) -> Decorator:
+    return number_option("seeds", default, 1, 1000, "Random problems at each point.")
+
+
+def measure(trial: Callable[..., Any], **grid: Iterable[Any]) -> "pd.DataFrame":
+    """A sweep in which no trial may raise."""
+    return lab.sweep(trial, grid, errors="raise")

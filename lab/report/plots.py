@@ -1,0 +1,137 @@
+"""Plot helpers. They draw on the axes they are given and touch no global setting."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lab.arithmetic import as_arithmetic
+from lab.report import escaping
+from lab.report.tables import FAILURES
+
+# Okabe and Ito's palette, extended by Paul Tol's: both are made for colour-blind readers.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+)
+INDIGO, OLIVE, GREY = "#332288", "#999933", "#777777"
+PALETTE = BLUE, RED, GREEN, ORANGE, PINK, SKY, INDIGO, OLIVE
+METHOD_COLOURS = {
+    "sums": RED, "normal": ORANGE, "cgs": PINK, "mgs": BLUE, "householder": GREEN, "svd": SKY,
+    "refined": INDIGO, "centred": OLIVE, "inverse": "#882255", "cgs2": "#AA4499",
+    "mgs_qtb": "#44AA99", "givens": "#117733", "pivoted": "#CCBB44", "cgls": "#004488",
+    "lsqr": "#CC6677", "gd": "#661100", "truncated": "#EE3377", "ridge": "#225555",
+}  # fmt: skip
+GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "zorder": 1.5}
+
+
+def colour(name: Any, index: int = 0) -> str:
+    """A method's colour throughout the lab. Anything else takes the palette's next."""
+    return METHOD_COLOURS.get(name, PALETTE[index % len(PALETTE)])
+
+
+def panels(count: int, columns: int = 2, height: float = 3.9) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as a slide, with `count` axes."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Figure((12 if columns > 1 else 9, height * rows + 0.8), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(color="#e8e8e8", linewidth=0.6)
+        ax.set_axisbelow(True)
+    return figure, axes
+
+
+def groups(data: pd.DataFrame, by: str) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """The groups in their order of appearance."""
+    return iter(data.groupby(by, sort=False))
+
+
+def format_panels(data: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
+    """A titled panel for each arithmetic, with its name and its rows."""
+    parts = list(groups(data, "format"))
+    figure, axes = panels(len(parts), 3 if len(parts) == 3 else 2)
+    for ax, (name, _) in zip(axes, parts, strict=True):
+        ax.set_title(name)
+    return figure, [(ax, name, rows) for ax, (name, rows) in zip(axes, parts, strict=True)]
+
+
+def curves(
+    ax: Axes, data: pd.DataFrame, x: str, y: str = "digits", by: str = "method", **style: Any
+) -> None:
+    """A line for each value of `by`, through the medians of repeated trials.
+
+    A band holds the middle 80% of the trials. Crosses under the lines mark failures, which count
+    as no digits, or as an infinite error.
+    """
+    parts = list(groups(data, by))
+    taken = {METHOD_COLOURS.get(name) for name, _ in parts}
+    spare = cycle([shade for shade in PALETTE if shade not in taken] or PALETTE)
+    lanes = 0
+    for name, rows in parts:
+        shade = METHOD_COLOURS.get(name) or next(spare)
+        values = rows[y].fillna(0 if y.endswith("digits") else np.inf).groupby(rows[x])
+        low, middle, high = (values.quantile(q, interpolation="nearest") for q in (0.1, 0.5, 0.9))
+        label = escaping.label(str(name))
+        ax.plot(middle.index, middle, **{"color": shade, "label": label, "linewidth": 1.7, **style})
+        if len(rows) > len(middle):
+            ax.fill_between(middle.index, low, high, color=shade, alpha=0.15, linewidth=0)
+        failed = rows[x][rows["status"].isin(FAILURES)].unique() if "status" in rows else ()
+        if len(failed):
+            lanes += 1
+            heights = np.full(len(failed), 0.022 * lanes - 0.004)
+            ax.plot(
+                failed,
+                heights,
+                "x",
+                color=shade,
+                markersize=3.5,
+                transform=ax.get_xaxis_transform(),
+            )
+    if lanes:
+        ax.plot([], [], "x", color=GREY, markersize=5, label="failed")
+    ax.set(xlabel=escaping.label(x), ylabel=escaping.label(y))
+
+
+def digits_panel(ax: Axes, data: pd.DataFrame, x: str, arithmetic: str, by: str = "method") -> None:
+    """Digits against a logarithmic x, with the unit roundoff and the limit that storing sets."""
+    limit = as_arithmetic(arithmetic).format.digits
+    lost = data["lost_rank"] if "lost_rank" in data else pd.Series(False, data.index)
+    curves(ax, data.assign(digits=data["digits"].mask(lost, 0)), x, by=by)
+    ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
+    if "data_digits" in data:
+        ax.plot(
+            data.groupby(x)["data_digits"].median(), linestyle="--", label="data limit", **GUIDE
+        )
+    gone = lost.groupby(data[x]).all()
+    if gone.any():
+        band = {"color": "#eeeeee", "zorder": 0, "transform": ax.get_xaxis_transform()}
+        ax.fill_between(
+            gone.index, 0, 1, where=list(gone), step="mid", label="storing lost rank", **band
+        )
+    lanes = data[by][data["status"].isin(FAILURES)].nunique()
+    ax.set(
+        xscale="log", ylabel="correct digits", ylim=(-limit * (0.03 + 0.029 * lanes), 1.06 * limit)
+    )
+    ax.set_yticks(range(0, int(limit) + 1, math.ceil(limit / 8)))
+
+
+def legend(figure: Figure, columns: int = 6, axes: Sequence[Axes] = ()) -> None:
+    """One legend under the figure, for every label on its axes."""
+    entries = {}
+    for ax in axes or figure.axes:
+        handles, labels = ax.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+    )

@@ -1,0 +1,129 @@
+"""The tables that a person reads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+from lab.report import escaping
+
+FAILURES = ("overflow", "breakdown", "no_convergence")
+MARKS = {
+    "*": "* truncated to a lower rank",
+    "†": "† not converged",
+    "— rank": "— rank: storing the data lowered its rank",
+    "— overflow": "— overflow: the data or a step left the format's range",
+    "— breakdown": "— breakdown: a bad pivot or a division by zero",
+}
+
+
+def text(value: Any) -> str:
+    """A cell: four significant digits for a float, and nothing for a missing value."""
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.4g}"
+    return "" if value is None else str(value)
+
+
+@dataclass
+class Table:
+    """A caption that says what to notice, over a frame whose index is not shown."""
+
+    caption: str
+    frame: pd.DataFrame
+
+    def _rendered(self, style: str, escape: Callable[[str], str]) -> str:
+        rows = [[escape(text(cell)) for cell in row] for row in self.frame.itertuples(index=False)]
+        headers = [escape(text(name)) for name in self.frame.columns]
+        sides = ["left", *["right"] * (len(headers) - 1)] if rows else None
+        return tabulate(rows, headers, style, disable_numparse=True, colalign=sides)
+
+    @property
+    def key(self) -> str:
+        """The meaning of the marks that the cells use."""
+        cells = [text(cell) for cell in self.frame.iloc[:, 1:].to_numpy().ravel()]
+        return "; ".join(
+            note for mark, note in MARKS.items() if any(c.endswith(mark) for c in cells)
+        )
+
+    def __str__(self) -> str:
+        table = self._rendered("simple", escaping.one_line)
+        return "\n".join(filter(None, [escaping.one_line(self.caption), table, self.key]))
+
+    def markdown(self) -> str:
+        parts = escaping.markdown(self.caption), self._rendered("pipe", escaping.markdown)
+        return "\n\n".join(
+            [*parts, *([escaping.markdown(f"Key: {self.key}.")] if self.key else [])]
+        )
+
+    _repr_markdown_ = markdown
+
+    def latex(self) -> str:
+        caption = escaping.latex(f"{self.caption} Key: {self.key}." if self.key else self.caption)
+        body = self._rendered("latex_raw", escaping.latex)
+        return f"\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{caption}}}\n{body}\n\\end{{table}}\n"
+
+
+def cell_text(digits: Any, status: Any, lost_rank: Any = False) -> str:
+    """Digits with the mark of their status, or a dash and its reason."""
+    if lost_rank:
+        return "— rank"
+    if status in ("overflow", "breakdown"):
+        return f"— {status}"
+    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†"}.get(status, "")
+
+
+def digits_cell(rows: pd.DataFrame, value: str = "digits") -> str:
+    """The median over trials, and how many of them failed if only some did."""
+    statuses = list(rows.get("status", ["ok"]))
+    digits = np.median(np.nan_to_num(rows[value].to_numpy(float)))
+    if 0 < (failed := sum(status in FAILURES for status in statuses)) < len(rows):
+        return f"{digits:.1f} ({failed} of {len(rows)} failed)"
+    lost_rank = all(lost is True for lost in rows.get("lost_rank", [False]))
+    return cell_text(digits, max(statuses, key=statuses.count), lost_rank)
+
+
+def pivot(
+    data: pd.DataFrame, rows: str, columns: str, cell: Callable[[pd.DataFrame], Any]
+) -> pd.DataFrame:
+    """A cell for each group of `data`, with rows and columns in their order of appearance."""
+    table: dict[Any, dict[Any, Any]] = {}
+    for (row, column), group in data.groupby([rows, columns], sort=False):
+        table.setdefault(row, {rows: row})[column] = cell(group)
+    return pd.DataFrame(table.values())
+
+
+def digits_table(
+    data: pd.DataFrame, rows: str, columns: str, caption: str = "", value: str = "digits"
+) -> Table:
+    """Correct digits by two columns of a sweep, with dashes and marks for what went wrong.
+
+    >>> data = pd.DataFrame({"n": [1, 1], "method": ["a", "b"], "digits": [3.14, 0],
+    ...                      "status": ["truncated", "overflow"]})
+    >>> digits_table(data, "n", "method").frame.values.tolist()
+    [[1, '3.1*', '— overflow']]
+    """
+    return Table(caption, pivot(data, rows, columns, lambda group: digits_cell(group, value)))
+
+
+def by_decade(data: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The rows at whole powers of ten; if there are under three, at up to nine values."""
+    values = data[column].unique()
+    chosen = [
+        value for value in values if float(f"{value:.0e}") == value and f"{value:e}"[0] == "1"
+    ]
+    if len(chosen) < 3:
+        chosen = list(values[np.linspace(0, len(values) - 1, 9).round().astype(int)])
+    return data[data[column].isin(chosen)]
+
+
+def storing_alone(data: pd.DataFrame) -> pd.DataFrame:
+    """`data` with one more method, "data": the digits that storing left in the exact answer."""
+    first = data[data["method"] == data["method"].iloc[0]]
+    overflowed = (first["status"] == "overflow") & (first["data_digits"] == 0)
+    status = np.where(overflowed, "overflow", "ok")
+    return pd.concat(
+        [data, first.assign(method="data", digits=first["data_digits"], status=status)]
+    )

@@ -1,0 +1,42 @@
+"""The normal equations A^T A x = A^T b, by Cholesky's factorisation."""
+
+import numpy as np
+
+from lab.solvers.solution import Array, Solution
+from lab.solvers.triangular import forward_substitute, solve_triangle
+
+
+def gram(A: Array) -> Array:
+    """A^T A in m n^2 operations: symmetry saves half."""
+    *batch, _, n = A.shape
+    G = np.zeros_like(A, shape=(*batch, n, n))
+    for k in range(n):
+        G[..., k, k:] = G[..., k:, k] = np.vecmat(A[..., k], A[..., k:])
+    return G
+
+
+def cholesky(G: Array) -> Array:
+    """Factor a positive definite G (..., n, n) as R^T R in n^3 / 3 operations.
+
+    If rounding has left G indefinite, a pivot is zero or NaN, and so is all that follows.
+    """
+    R = np.zeros_like(G)
+    for k in range(G.shape[-1]):
+        row = G[..., k, k:] - np.vecmat(R[..., :k, k], R[..., :k, k:])
+        R[..., k, k] = np.sqrt(row[..., 0])
+        R[..., k, k + 1 :] = row[..., 1:] / R[..., k, k, None]
+    return R
+
+
+def solve_positive_definite(G: Array, c: Array) -> Solution:
+    R = cholesky(G)
+    return solve_triangle(R, forward_substitute(R.mT, c))
+
+
+def normal(A: Array, b: Array) -> Solution:
+    """The cheapest method, at m n^2 + n^3 / 3 operations.
+
+    Forming A^T A squares the condition number: the error is about u cond(A)^2, and the
+    factorisation may break down once that nears 1.
+    """
+    return solve_positive_definite(gram(A), np.vecmat(b, A))

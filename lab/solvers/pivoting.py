@@ -1,0 +1,35 @@
+"""QR with column pivoting, whose diagonal usually shows the rank."""
+
+from typing import Any
+
+import numpy as np
+
+from lab.solvers.batches import norm, quotient, swap_columns, workspace
+from lab.solvers.solution import Array
+
+
+def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Any]:
+    """Factor A[..., order] as Q R by Gram-Schmidt, the longest remaining column first.
+
+    Only the first `candidates` columns may be chosen. The cost is 6 m n^2. The diagonal of R
+    never grows, but its last entry can far exceed the smallest singular value (Kahan).
+    """
+    *batch, m, n = A.shape
+    candidates = n if candidates is None else candidates
+    steps = min(m, candidates)
+    Q = workspace(A)
+    R = np.zeros_like(Q, shape=(*batch, steps, n))
+    order = np.zeros((*batch, 1, n), int) + np.arange(n)
+    for k in range(steps):
+        longest = k + np.argmax(norm(Q[..., k:candidates], axis=-2), axis=-1)
+        for matrix in Q, R, order:
+            swap_columns(matrix, k, longest)
+        q, rest = Q[..., k], Q[..., k + 1 :]
+        R[..., k, k] = norm(q)
+        q[...] = quotient(q, R[..., k, k, None])
+        # One pass would leave the error of a long sum in a dependent column, to pass for rank.
+        for _ in range(2):
+            r = np.vecmat(q, rest)
+            rest -= q[..., :, None] * r[..., None, :]
+            R[..., k, k + 1 :] += r
+    return Q[..., :steps], R, order[..., 0, :]

@@ -1,0 +1,29 @@
+"""Triangular systems: n^2 operations, and backward stable."""
+
+import numpy as np
+
+from lab.solvers.batches import diagonal
+from lab.solvers.solution import Array, Solution, bad_pivot
+
+
+def back_substitute(R: Array, c: Array) -> Array:
+    """Solve R x = c for upper triangular R, from the last unknown to the first."""
+    x = np.zeros_like(c)
+    for k in reversed(range(R.shape[-1])):
+        known = np.vecdot(R[..., k, k + 1 :], x[..., k + 1 :])
+        x[..., k] = (c[..., k] - known) / R[..., k, k]
+    return x
+
+
+def forward_substitute(L: Array, c: Array) -> Array:
+    """Solve L x = c for lower triangular L, from the first unknown to the last."""
+    x = np.zeros_like(c)
+    for k in range(L.shape[-1]):
+        known = np.vecdot(L[..., k, :k], x[..., :k])
+        x[..., k] = (c[..., k] - known) / L[..., k, k]
+    return x
+
+
+def solve_triangle(R: Array, c: Array) -> Solution:
+    """The last step of every factorisation method."""
+    return Solution(back_substitute(R, c), failed=bad_pivot(diagonal(R)))
