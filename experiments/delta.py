@@ -90,7 +90,7 @@ def run(
     data = measure(partial(trial, deltas, threshold, methods), format=formats)
     figure, panels = format_panels(data)
     for ax, name, rows in panels:
-        digits_panel(ax, rows, "delta", name)
+        digits_panel(ax, rows, "delta", name, smooth=points // 24 * 2 + 1)
         ax.set(xlabel="δ")
     legend(figure)
 

@@ -95,7 +95,7 @@ def run(
     figure, panels = format_panels(data)
     tables = []
     for ax, name, rows in panels:
-        digits_panel(ax, rows, "x0", name)
+        digits_panel(ax, rows, "x0", name, smooth=points // 32 * 2 + 1)
         ax.set(xlabel="X₀", ylabel="correct digits of the slope")
         caption = f"Correct digits of the slope in {name}. The last column is what storing left."
         tables.append(digits_table(storing_alone(by_decade(rows, "x0")), "x0", "method", caption))

@@ -23,6 +23,13 @@ GUARD_BITS = 10  # NumPy's elementary functions are trusted to this many bits sh
 UNDERFLOWING = (np.exp, np.exp2, np.power, np.arctan2)
 
 
+def _nearest(number: Any) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf
+
+
 class Recipes(dict[int, int]):
     """The address of each operation's recipe, whose kernel is compiled when first needed."""
 
@@ -88,9 +95,9 @@ class BinaryEngine(SummingEngine):
     def _approach(self, numbers: Any) -> Any:
         """Floats that round as the numbers themselves do."""
         near, doubtful = np.zeros(numbers.shape), np.ones(numbers.shape, bool)
-        if not self.stream and set(map(type, numbers.flat)) <= {Decimal, gmpy2.mpfr}:
+        if not self.stream and set(map(type, numbers.flat)) <= {float, Decimal, gmpy2.mpfr, gmpy2.mpq}:
             # The nearest float64 will do, unless it is a number of the format or a midpoint.
-            near = numbers.astype(float, order="C")
+            near.flat = [_nearest(number) for number in numbers.flat]
             spare = 52 - self.format.precision
             if spare >= 0 or self.rounder.mode == codes.NEAREST:
                 doubtful = np.asarray(~((abs(near) > 1e-300) & (abs(near) < 1e300)))

@@ -62,6 +62,8 @@ def as_written(values: Any) -> Any:
 
 def exact(number: Any) -> Exact:
     """The exact value of a float, integer, fraction, decimal, string or mpmath number."""
+    if type(number) is gmpy2.mpq:
+        return number or 0.0
     if isinstance(number, str):
         try:
             number = Decimal(number)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.arithmetic import ArithmeticLike, array, as_arithmetic, codes
-from lab.arithmetic.arrays import find_engine
+from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
 from lab.arithmetic.tally import watch
 from lab.measure.inputs import checked_problem
 from lab.measure.rational import ExactProblem
@@ -18,39 +17,40 @@ Index = tuple[int, ...]
 CLEAR_VOLUME = 1e-5  # Unit columns that span more than this in float64 are independent.
 
 
-class StoredProblem:
-    def __init__(self, A: Any, b: Any, arithmetic: ArithmeticLike | None = None) -> None:
-        if arithmetic is None:
-            engine = find_engine([A, b][: 2 if hasattr(b, "arithmetic") else 1])
-            arithmetic = engine.arithmetic if engine else "float64"
-            if hasattr(A, "arithmetic") and getattr(b, "arithmetic", arithmetic) != arithmetic:
-                raise TypeError(
-                    f"A is in {arithmetic} and b in {b.arithmetic}; "
-                    "pass arithmetic=, or convert one of them with lab.array"
-                )
-        self.arithmetic = as_arithmetic(arithmetic)
-        self._given = checked_problem(A, b, decimal=self.arithmetic.format.radix == 10)
-        self.batch: Index = self._given[1].shape[:-1]
-        with watch(members=math.prod(self.batch)) as seen:
-            self.A, self.b = (array(part, self.arithmetic) for part in self._given)
-        self.overflowed: NDArray[np.bool_] = seen.struck(codes.OVERFLOW).reshape(self.batch)
-        self._exact: dict[tuple[Index, bool], ExactProblem] = {}
+class GivenProblem:
+    """A checked, exact copy of the user's data, with each member's exact solution on demand."""
 
-    def given(self, index: Index = ()) -> ExactProblem:
-        """One member of the batch, as the user gave it."""
-        if (index, False) not in self._exact:
-            self._exact[index, False] = ExactProblem(*(part[index] for part in self._given))
-        return self._exact[index, False]
+    def __init__(self, A: Any, b: Any, decimal: bool = False) -> None:
+        self.A, self.b = checked_problem(A, b, decimal)
+        self._members: dict[Index, ExactProblem] = {}
+
+    def __call__(self, index: Index = ()) -> ExactProblem:
+        if index not in self._members:
+            self._members[index] = ExactProblem(self.A[index], self.b[index])
+        return self._members[index]
+
+
+class StoredProblem:
+    """To share one reference between arithmetics, pass a `GivenProblem` as A, and None as b."""
+
+    def __init__(self, A: Any, b: Any, arithmetic: ArithmeticLike | None = None) -> None:
+        self.arithmetic = as_arithmetic(_own_arithmetic(A, b) if arithmetic is None else arithmetic)
+        decimal = self.arithmetic.format.radix == 10
+        self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)
+        self.batch: Index = given.b.shape[:-1]
+        with watch(members=math.prod(self.batch)) as seen:
+            self.A, self.b = array(given.A, self.arithmetic), array(given.b, self.arithmetic)
+        self.overflowed: NDArray[np.bool_] = seen.struck(codes.OVERFLOW).reshape(self.batch)
+        self._members: dict[Index, ExactProblem] = {}
 
     def stored(self, index: Index = ()) -> ExactProblem:
         """One member of the batch, as the format holds it."""
-        if (index, True) not in self._exact:
+        if index not in self._members:
             A, b, given = self.A[index].exact(), self.b[index].exact(), self.given(index)
-            same = (
-                A.dtype == given.A.dtype == float and (A == given.A).all() and (b == given.b).all()
-            )
-            self._exact[index, True] = given if same else ExactProblem(A, b)
-        return self._exact[index, True]
+            floats = A.dtype == given.A.dtype == given.b.dtype == float
+            same = floats and (A == given.A).all() and (b == given.b).all()
+            self._members[index] = given if same else ExactProblem(A, b)
+        return self._members[index]
 
     @cached_property
     def rank(self) -> NDArray[np.int_]:
@@ -67,3 +67,14 @@ class StoredProblem:
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
             ranks[index] = self.stored(index).rank
         return ranks
+
+
+def _own_arithmetic(A: Any, b: Any) -> ArithmeticLike:
+    if not isinstance(A, Array):
+        return "float64"
+    if isinstance(b, Array) and b.arithmetic != A.arithmetic:
+        raise TypeError(
+            f"A is in {A.arithmetic} and b in {b.arithmetic}; "
+            "pass arithmetic=, or convert one of them with lab.array"
+        )
+    return A.arithmetic

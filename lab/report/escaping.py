@@ -7,7 +7,7 @@ from typing import Any
 _MATH = {
     "×": r"\times", "·": r"\cdot", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "‖": r"\|",
     "√": r"\surd", "→": r"\to", "∞": r"\infty", "±": r"\pm", "−": "-", "<": "<", ">": ">",
-    "|": "|", "Σ": r"\Sigma", "λ": r"\lambda", "⁻": "^{-}", "*": "*",
+    "|": "|", "Σ": r"\Sigma", "λ": r"\lambda", "⁻": "^{-}", "…": r"\dots", "*": "*",
 }  # fmt: skip
 _TEXT = {
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},

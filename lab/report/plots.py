@@ -1,7 +1,7 @@
 """Plot helpers. They draw on the axes they are given and touch no global setting."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from lab.arithmetic import as_arithmetic
 from lab.report import escaping
-from lab.report.tables import FAILURES
+from lab.report.tables import FAILURES, pivot, text
 
 # Okabe and Ito's palette, extended by Paul Tol's: both are made for colour-blind readers.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = (
@@ -67,12 +68,13 @@ def format_panels(data: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.
 
 
 def curves(
-    ax: Axes, data: pd.DataFrame, x: str, y: str = "digits", by: str = "method", **style: Any
+    ax: Axes, data: pd.DataFrame, x: str, y: str = "digits", by: str = "method", smooth: int = 1, **style: Any
 ) -> None:
     """A line for each value of `by`, through the medians of repeated trials.
 
-    A band holds the middle 80% of the trials. Crosses under the lines mark failures, which count
-    as no digits, or as an infinite error.
+    A band holds the middle 80% of the trials. With `smooth`, the line is a running median of
+    that many points, which show as dots. Crosses under the lines mark failures, which count as
+    no digits, or as an infinite error.
     """
     parts = list(groups(data, by))
     taken = {METHOD_COLOURS.get(name) for name, _ in parts}
@@ -82,48 +84,63 @@ def curves(
         shade = METHOD_COLOURS.get(name) or next(spare)
         values = rows[y].fillna(0 if y.endswith("digits") else np.inf).groupby(rows[x])
         low, middle, high = (values.quantile(q, interpolation="nearest") for q in (0.1, 0.5, 0.9))
+        if smooth > 1:
+            ax.plot(middle, ".", color=shade, markersize=3, alpha=0.35, markeredgewidth=0)
+            middle = running_median(middle, smooth)
         label = escaping.label(str(name))
-        ax.plot(middle.index, middle, **{"color": shade, "label": label, "linewidth": 1.7, **style})
+        ax.plot(middle.index, middle, **{"color": shade, "label": label, "linewidth": 1.9, **style})
         if len(rows) > len(middle):
             ax.fill_between(middle.index, low, high, color=shade, alpha=0.15, linewidth=0)
         failed = rows[x][rows["status"].isin(FAILURES)].unique() if "status" in rows else ()
         if len(failed):
             lanes += 1
             heights = np.full(len(failed), 0.022 * lanes - 0.004)
-            ax.plot(
-                failed,
-                heights,
-                "x",
-                color=shade,
-                markersize=3.5,
-                transform=ax.get_xaxis_transform(),
-            )
+            ax.plot(failed, heights, "x", color=shade, markersize=4, transform=ax.get_xaxis_transform())
+    if smooth > 1:
+        ax.plot([], [], ".-", color=GREY, label=f"points, median of {smooth}")
     if lanes:
         ax.plot([], [], "x", color=GREY, markersize=5, label="failed")
     ax.set(xlabel=escaping.label(x), ylabel=escaping.label(y))
 
 
-def digits_panel(ax: Axes, data: pd.DataFrame, x: str, arithmetic: str, by: str = "method") -> None:
+def running_median(values: "pd.Series[float]", window: int) -> "pd.Series[float]":
+    return values.rolling(window, center=True, min_periods=1).median()
+
+
+def digits_panel(
+    ax: Axes, data: pd.DataFrame, x: str, arithmetic: str, by: str = "method", smooth: int = 1
+) -> None:
     """Digits against a logarithmic x, with the unit roundoff and the limit that storing sets."""
     limit = as_arithmetic(arithmetic).format.digits
-    lost = data["lost_rank"] if "lost_rank" in data else pd.Series(False, data.index)
-    curves(ax, data.assign(digits=data["digits"].mask(lost, 0)), x, by=by)
-    ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
-    if "data_digits" in data:
-        ax.plot(
-            data.groupby(x)["data_digits"].median(), linestyle="--", label="data limit", **GUIDE
-        )
+    lost = data["lost_rank"] | (data["status"] == "overflow") & (data["data_digits"] == 0)
     gone = lost.groupby(data[x]).all()
+    shown = data.assign(digits=data["digits"].mask(lost, 0), status=data["status"].mask(data[x].map(gone), ""))
+    curves(ax, shown, x, by=by, smooth=smooth)
+    ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
+    storing = running_median(data.groupby(x)["data_digits"].median(), smooth)
+    ax.plot(storing, linestyle="--", label="data limit", **GUIDE | {"zorder": 3})
     if gone.any():
-        band = {"color": "#eeeeee", "zorder": 0, "transform": ax.get_xaxis_transform()}
-        ax.fill_between(
-            gone.index, 0, 1, where=list(gone), step="mid", label="storing lost rank", **band
-        )
-    lanes = data[by][data["status"].isin(FAILURES)].nunique()
-    ax.set(
-        xscale="log", ylabel="correct digits", ylim=(-limit * (0.03 + 0.029 * lanes), 1.06 * limit)
-    )
-    ax.set_yticks(range(0, int(limit) + 1, math.ceil(limit / 8)))
+        band = {"color": "#e4e4e4", "zorder": 0, "transform": ax.get_xaxis_transform()}
+        ax.fill_between(gone.index, 0, 1, where=list(gone), step="mid", label="data do not fit", **band)
+    lanes = shown[by][shown["status"].isin(FAILURES)].nunique()
+    ax.set(xscale="log", ylabel="correct digits", ylim=(-limit * (0.03 + 0.029 * lanes), 1.06 * limit))
+    ax.set_yticks(range(0, round(limit) + 1, math.ceil(limit / 8)))
+
+
+def heat_map(
+    ax: Axes, data: pd.DataFrame, rows: str, columns: str, most: float, label: Callable[[pd.DataFrame], str]
+) -> AxesImage:
+    """Median digits from 0 to `most` as colour, with `label` of each cell's rows written in it."""
+    medians = pivot(data, rows, columns, lambda group: group["digits"].median()).set_index(rows)
+    labels = pivot(data, rows, columns, label).set_index(rows)
+    image = ax.imshow(medians, "viridis", vmin=0, vmax=most, origin="lower", aspect="auto")
+    for (i, j), digits in np.ndenumerate(medians.to_numpy()):
+        shade = "black" if digits > most / 2 else "white"
+        ax.text(j, i, text(labels.iloc[i, j]), ha="center", va="center", color=shade, fontsize="small")
+    ax.set_xticks(range(medians.shape[1]), [escaping.label(text(name)) for name in medians.columns])
+    ax.set_yticks(range(medians.shape[0]), [escaping.label(text(name)) for name in medians.index])
+    ax.grid(False)
+    return image
 
 
 def legend(figure: Figure, columns: int = 6, axes: Sequence[Axes] = ()) -> None:

@@ -24,6 +24,7 @@ from lab.solvers.reflections import householder, householder_qr
 from lab.solvers.regularisation import ridge
 from lab.solvers.rotations import givens, givens_qr
 from lab.solvers.solution import Solution
+from lab.solvers.sparse import helmert_blocking, sparse_cholesky
 from lab.solvers.streaming import stream_normal, stream_qr
 from lab.solvers.triangular import back_substitute, forward_substitute
 
@@ -62,5 +63,5 @@ __all__ = [
     "cholesky", "classical_gram_schmidt", "descend", "forward_substitute", "gd_steps", "givens_qr",
     "gram", "gram_schmidt_twice", "householder_qr", "invert", "jacobi_svd", "lsqr_steps",
     "modified_gram_schmidt", "pivoted_qr", "pseudoinverse", "ridge", "school_sums", "stream_normal",
-    "stream_qr",
+    "stream_qr", "helmert_blocking", "sparse_cholesky",
 ]  # fmt: skip

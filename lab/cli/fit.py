@@ -1,0 +1,58 @@
+"""`lab fit`."""
+
+import shlex
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from lab.experiments._command import Command, formats_option, methods_option, out_option, require_writable
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.File("rb"))
+@click.option("--target", metavar="COLUMN", help="What to predict, by name or number. [default: the last]")
+@click.option("--features", metavar="A,B", multiple=True, help="What to predict it from. [default: the rest]")
+@click.option("--degree", type=click.IntRange(1), help="Also use each feature's powers up to this.")
+@click.option("--no-intercept", "intercept", flag_value=False, default=True, help="Fit through the origin.")
+@click.option("--centre", is_flag=True, help="Subtract each feature's mean.")
+@click.option("--standardise", is_flag=True, help="Centre, and divide by the standard deviation.")
+@formats_option()
+@methods_option("normal", "cgs", "mgs", "householder", "svd")
+@out_option(None)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option("--header", type=click.IntRange(0), metavar="ROW", help="The header's row; 0 for none.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous.")
+@click.option("--encoding", default="utf-8", show_default=True, help="For example cp1251 or utf-16.")
+def fit(
+    file: BinaryIO, formats: tuple[str, ...], methods: tuple[str, ...], out: Path | None,
+    as_json: bool, encoding: str, **model: Any,
+) -> None:  # fmt: skip
+    """How many digits does my regression keep?
+
+    FILE is CSV, TSV, columns of text or one of NIST's .dat files; - reads standard input.
+    """
+    from lab.data.regression import read_regression, read_text
+
+    if out:
+        require_writable(out)
+    regression = read_regression(read_text(file, encoding), **model)
+    for note in regression.notes:
+        click.echo(note, err=True)
+
+    from lab.measure.comparison import compare
+    from lab.measure.stored import GivenProblem
+    from lab.report.regression import FitReport
+
+    given = GivenProblem(regression.A, regression.b)
+    report = FitReport(regression.target, regression.names, given(), compare(given, formats, methods))
+    if as_json:
+        click.echo(report.json())
+    else:
+        click.echo("\n\n".join([*map(str, report.tables()), textwrap.fill(report.advice(), 100)]))
+    if out:
+        question = f"How many digits does the fit of {regression.target} keep?"
+        report.result().save(out, "fit", question, shlex.join(["lab", *sys.argv[1:]]))
+        click.echo(f"Saved {out / 'fit'}.md, with its data and plot.", err=True)
