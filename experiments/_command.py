@@ -38,6 +38,12 @@ class Command(click.Command):
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except ValueError as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:
+            if str(error.name).partition(".")[0] != "sklearn":
+                raise
+            raise click.ClickException(
+                "this needs scikit-learn: pip install scikit-learn"
+            ) from None
 
 
 def out_option(default: str | None = "results") -> Decorator:
@@ -157,6 +163,14 @@ def number_option(name: str, default: float, low: float, high: float, help: str)
 
 def seeds_option(default: int) -> Decorator:
     return number_option("seeds", default, 1, 1000, "Random problems at each point.")
+
+
+housing_option = click.option(
+    "--data",
+    metavar="california_housing.csv",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The data as a CSV file. Without it, scikit-learn downloads them.",
+)
 
 
 def measure(trial: Callable[..., Any], **grid: Iterable[Any]) -> "pd.DataFrame":

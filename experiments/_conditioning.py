@@ -1,6 +1,5 @@
 """Condition numbers that suit a format, for the experiments that sweep them."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,10 @@ from lab.arithmetic import as_arithmetic
 from lab.data.portable import function
 
 
-def condition_numbers(format: str, most: int = 9) -> Any:
+def condition_numbers(format: str) -> Any:
     """Evenly spaced powers of ten from 1 to about 1/u, or as far as float64 data can go."""
     reach = min(as_arithmetic(format).format.digits, 16)
-    step = 0.5 if reach < 4 else math.ceil(reach / most)
+    step = 0.5 if reach < 8 else 2
     return function("exp10", np.arange(0, reach + step / 2, step))
 
 

@@ -46,26 +46,43 @@ def run(formats: tuple[str, ...]) -> Result:
         if source == "NumPy":
             fit = Problem(A, y).solve(lambda *_: WAYS[method](A, y))
         else:
-            fit = Problem(A, y, source).solve(centred if method == "centred" else method)
+            fit = Problem(A, y, source.removeprefix("lab ")).solve(
+                centred if method == "centred" else method
+            )
         return {"slope": fit.x[1], **fit.columns(), "digits": fit.coefficient_digits[1]}
 
-    sources = "NumPy", *formats
+    sources = "NumPy", *(f"lab {name}" for name in formats)
     data = measure(trial, case=CASES, source=sources, method=WAYS)
     figure, axes = panels(2)
     for ax, (case, rows) in zip(axes, groups(data, "case"), strict=True):
-        labels = [f"{method}, {source}" for source, method in zip(rows["source"], rows["method"], strict=True)]
+        labels = [
+            f"{method}, {source}"
+            for source, method in zip(rows["source"], rows["method"], strict=True)
+        ]
         order = np.argsort([list(WAYS).index(method) for method in rows["method"]], kind="stable")
         rows = rows.iloc[order]
-        bars = ax.barh(np.take(labels, order), rows["digits"], color=[colour(method) for method in rows["method"]])
+        bars = ax.barh(
+            np.take(labels, order),
+            rows["digits"],
+            color=[colour(method) for method in rows["method"]],
+        )
         ax.bar_label(bars, fmt="%.1f", padding=3)
-        ax.set(title=case, xlabel="correct digits of the slope", xlim=(0, 1.12 * data["digits"].max()))
+        ax.set(
+            title=case, xlabel="correct digits of the slope", xlim=(0, 1.12 * data["digits"].max())
+        )
         ax.invert_yaxis()
     tables = [
-        digits_table(rows, "method", "source", f"Digits of the slope for {case}: NumPy in float64, and the lab.")
+        digits_table(
+            rows,
+            "method",
+            "source",
+            f"Digits of the slope for {case}: NumPy in float64, and the lab.",
+        )
         for case, rows in groups(data, "case")
     ]
-    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The lab's
-        rounded solvers lose what NumPy's do, so the loss belongs to the algorithm and not to the library."""
+    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The loss
+        belongs to the algorithm, not the library, though luck plays a part: with whole numbers for x,
+        AᵀA is exact, and the lab's Cholesky happens to keep ten digits."""
     return Result(data, finding, tables, figure)
 
 

@@ -30,8 +30,8 @@ def partial_sums(arithmetic: lab.Arithmetic, terms: int) -> Any:
 
 
 def stall(sums: Any) -> int | None:
-    """The first n that changes nothing, or that overflows."""
-    ended = np.flatnonzero((sums[1:] == sums[:-1]) | ~np.isfinite(sums[1:]))
+    """The first n that changes nothing."""
+    ended = np.flatnonzero(sums[1:] == sums[:-1])
     return int(ended[0]) + 2 if len(ended) else None
 
 
@@ -47,7 +47,7 @@ def trial(terms: int, rng: Any, format: str, rounding: str) -> list[Any]:
 
 def outcome(rows: Any) -> str:
     row = rows[rows["last"]].iloc[0] if rows["last"].any() else rows.iloc[-1]
-    return f"{row['sum']:.9g} {'at' if row['last'] else 'and going at'} n = {row['n']}"
+    return f"{row['sum']:.9g} {'at' if row['last'] else 'by'} n = {row['n']}"
 
 
 @experiment
@@ -65,7 +65,7 @@ def run(terms: int, formats: tuple[str, ...]) -> Result:
         ax.plot(ends["n"], ends["sum"], "o", color="black", markersize=4, label="stalls")
         ax.set(xscale="log", ylim=(0, 1.5 * true[-1]), ylabel="1 + 1/2 + … + 1/n")
     legend(figure)
-    caption = "The sum, and the first n that changes nothing or overflows."
+    caption = "The sum, and the first n that changes nothing. A stochastic sum never stalls."
     table = Table(caption, pivot(data, "format", "rounding", outcome))
     finding = """A divergent series converges in floating point: once a term is under half the spacing
         of the sum, it is absorbed whole. Rounding up turns each such term into a full step instead.

@@ -33,12 +33,20 @@ def goal(format: str) -> int:
 
 def trial(rng: Any, format: str, cond: float, seed: int) -> list[Any]:
     A, b = (lab.array(part, format) for part in prescribed(ROWS, COLUMNS, cond, rng))
-    true, tolerance, rows = np.asarray(lab.lstsq(A, b, "mgs", "float64").x), 10.0 ** -goal(format), []
+    true, tolerance, rows = (
+        np.asarray(lab.lstsq(A, b, "mgs", "float64").x),
+        10.0 ** -goal(format),
+        [],
+    )
     for method, stepper in STEPPERS.items():
         iterates = enumerate(islice(stepper(A, b), MOST_STEPS))  # type: ignore[arg-type]
-        near = (k for k, (x, *_) in iterates if np.square(np.asarray(x) - true).sum() < tolerance**2)
+        near = (
+            k for k, (x, *_) in iterates if np.square(np.asarray(x) - true).sum() < tolerance**2
+        )
         steps = next(near, np.nan)
-        rows.append({"method": method, "steps": steps, "status": "ok" if steps > 0 else "no_convergence"})
+        rows.append(
+            {"method": method, "steps": steps, "status": "ok" if steps > 0 else "no_convergence"}
+        )
     return rows
 
 
@@ -56,26 +64,48 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     figure, (*axes, plane) = panels(len(formats) + 1, height=4.4)
     tables, cond = [], np.array(CONDITIONS)
     for ax, (name, rows) in zip(axes, groups(data, "format"), strict=True):
-        curves(ax, rows[rows["method"] != "lsqr"], "cond", "steps", marker="o")
-        curves(ax, rows[rows["method"] == "lsqr"], "cond", "steps", linestyle="--")
+        curves(ax, rows, "cond", "steps", dashes=True)
         ax.plot(cond, 3 * cond, linestyle="--", label="∝ κ", **GUIDE)
         ax.plot(cond, 10 * cond**2, linestyle="-.", label="∝ κ²", **GUIDE)
-        ax.set(xscale="log", yscale="log", xlabel="κ", ylabel=f"steps to {goal(name)} digits", title=name)
-        medians = pivot(rows, "cond", "method", lambda group: f"{group['steps'].fillna(np.inf).median():.0f}")
-        tables.append(Table(f"Median steps to {goal(name)} digits in {name}, as κ doubles.", medians))
+        ax.set(
+            xscale="log",
+            yscale="log",
+            xlabel="κ",
+            ylabel=f"steps to {goal(name)} digits",
+            title=name,
+        )
+        ax.set_xticks(cond, list(map(str, cond)))
+        ax.set_xticks([], minor=True)
+        medians = pivot(
+            rows, "cond", "method", lambda group: f"{group['steps'].fillna(np.inf).median():.0f}"
+        )
+        tables.append(
+            Table(f"Median steps to {goal(name)} digits in {name}, as κ doubles.", medians)
+        )
 
     shortest, ends = lab.reference.lstsq([LINE], [2]), []
     plane.plot([-0.6, 2.6], [1.3, -0.3], color=GREY, label="all solutions")
     for start in STARTS:
         points = path(start, formats[0])
         plane.plot(*np.array(points).T, "o-", color=colour("gd"), markersize=4)
-        ends.append({"start": str(start), "end": ", ".join(f"{x:.4f}" for x in points[-1]), "digits of the shortest": f"{digits(points[-1], shortest):.1f}"})
+        ends.append(
+            {
+                "start": str(start),
+                "end": ", ".join(f"{x:.4f}" for x in points[-1]),
+                "digits of the shortest": f"{digits(points[-1], shortest):.1f}",
+            }
+        )
     plane.plot(*map(float, shortest), "*", color="black", markersize=13, label="the shortest")
     plane.set(aspect="equal", xlabel="x₁", ylabel="x₂", title="Descent on x₁ + 2x₂ = 2")
     legend(figure, 7)
-    tables.append(Table(f"Where descent ends in {formats[0]}. Its steps never leave the row space.", pd.DataFrame(ends)))
-    finding = """Doubling κ about doubles the steps of CGLS and LSQR, which are the same method on paper,
-        and about triples or quadruples those of descent. Every step is a combination of the rows of A,
+    tables.append(
+        Table(
+            f"Where descent ends in {formats[0]}. Its steps never leave the row space.",
+            pd.DataFrame(ends),
+        )
+    )
+    finding = """Doubling κ at most doubles the steps of CGLS and LSQR, which are the same method on paper,
+        and triples or quadruples those of descent. Every step is a combination of the rows of A,
         so a start at zero ends at the solution of minimum norm."""
     return Result(data, finding, tables, figure)
 

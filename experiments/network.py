@@ -40,7 +40,9 @@ def trial(network: Network, true: Any, rng: Any, format: str, heights: str) -> l
         relief = lab.array(solution.x, "float128") + (level - HEIGHT)
         kept = min(digits(relief, true), b.arithmetic.format.digits)
         status = "overflow" if seen.overflow else "breakdown" if solution.failed >= 0 else "ok"
-        rows.append({"method": method, "digits": kept, "status": status, "operations": seen.operations})
+        rows.append(
+            {"method": method, "digits": kept, "status": status, "operations": seen.operations}
+        )
     return rows
 
 
@@ -53,19 +55,36 @@ def run(side: int, formats: tuple[str, ...]) -> Result:
     data = measure(partial(trial, network, true), format=formats, heights=("raw", "centred"))
 
     figure, (*spies, ax) = panels(3, 3)
-    orders, fill = {"row order": np.arange(side**2), "minimum degree": minimum_degree(network.A)}, []
+    orders, fill = (
+        {"row order": np.arange(side**2), "minimum degree": minimum_degree(network.A)},
+        [],
+    )
     for spy, (name, order) in zip(spies, orders.items(), strict=True):
         rows, columns = factor_pattern(network.A, lab.array(network.b), order)  # type: ignore[arg-type]
         G = np.array((network.A.T @ network.A)[order][:, order].nonzero())
         G = G[:, G[0] <= G[1]]
         spy.plot(columns, rows, "s", color=BLUE, markersize=0.5, rasterized=True)
         spy.plot(G[1], G[0], "s", color=RED, markersize=0.5, rasterized=True)
-        spy.set(title=f"{name}: {len(rows):,} entries", aspect="equal", ylim=(side**2, 0), xlabel="column", ylabel="row")
+        spy.set(
+            title=f"{name}: {len(rows):,} entries",
+            aspect="equal",
+            ylim=(side**2, 0),
+            xlabel="column",
+            ylabel="row",
+        )
         fill.append({"order": name, "entries of AᵀA": G.shape[1], "entries of R": len(rows)})
     spy.plot([], [], "s", color=RED, label="in AᵀA")
     spy.plot([], [], "s", color=BLUE, label="fill in R")
-    for k, (heights, part) in enumerate(groups(data[data["method"] == "minimum degree"], "heights")):
-        bars = ax.bar(np.arange(len(formats)) + 0.4 * k - 0.2, part["digits"], 0.4, color=colour(heights, k + 2), label=f"{heights} heights")
+    for k, (heights, part) in enumerate(
+        groups(data[data["method"] == "minimum degree"], "heights")
+    ):
+        bars = ax.bar(
+            np.arange(len(formats)) + 0.4 * k - 0.2,
+            part["digits"],
+            0.4,
+            color=colour(heights, k + 2),
+            label=f"{heights} heights",
+        )
         ax.bar_label(bars, fmt="%.1f")
     ax.set_xticks(range(len(formats)), formats)
     ax.set(ylabel=f"correct digits of height − {HEIGHT} m")
@@ -73,8 +92,16 @@ def run(side: int, formats: tuple[str, ...]) -> Result:
 
     cases = data.assign(case=data["format"] + ", " + data["heights"])
     tables = [
-        Table(f"The upper triangles for {side**2} unknowns. The order alone makes the difference.", pd.DataFrame(fill)),
-        digits_table(cases, "case", "method", f"Digits of the heights above {HEIGHT} m, against a float128 solution."),
+        Table(
+            f"The upper triangles for {side**2} unknowns. The order alone makes the difference.",
+            pd.DataFrame(fill),
+        ),
+        digits_table(
+            cases,
+            "case",
+            "method",
+            f"Digits of the heights above {HEIGHT} m, against a float128 solution.",
+        ),
     ]
     finding = """Eliminating a benchmark links all its neighbours, so the order decides how much of R fills
         in; the gain widens with the network. It does not decide the digits. Those depend on the size of

@@ -11,15 +11,13 @@ from typing import Any
 import click
 import numpy as np
 
-import lab
 from lab.data.nist import read_nist
 from lab.data.regression import read_regression, read_text
 from lab.experiments._command import experiment, formats_option, measure, methods_option
 from lab.measure.digits import digits
 from lab.measure.problem import Problem
 from lab.report import Result, digits_table
-from lab.report.plots import format_panels, groups, heat_map
-from lab.report.tables import FAILURES
+from lab.report.plots import digits_label, format_panels, groups, heat_map
 
 SECTION = "Textbooks"
 PORTABLE = False
@@ -27,16 +25,21 @@ METHODS = "normal", "cgs", "mgs", "householder", "givens", "pivoted", "svd", "re
 CERTIFIED_DIGITS = 15.0
 
 
-def trial(texts: dict[str, str], methods: tuple[str, ...], rng: Any, format: str, dataset: str) -> list[Any]:
+def trial(
+    texts: dict[str, str], methods: tuple[str, ...], rng: Any, format: str, dataset: str
+) -> list[Any]:
     model, certified = read_regression(texts[dataset]), read_nist(texts[dataset]).coefficients
     problem, rows = Problem(model.A, model.b, format), []
     fits = {method: problem.solve(method) for method in methods}
-    if format in ("float32", "float64"):
-        A, b = (np.asarray(part, format) for part in (problem.A, problem.b))
+    if format == "float64":  # Given float32, NumPy would compute in float64 all the same.
+        A, b = np.asarray(problem.A), np.asarray(problem.b)
         fits["NumPy lstsq"] = problem.solve(lambda *_: np.linalg.lstsq(A, b)[0])
     for method, fit in fits.items():
         worst = min(CERTIFIED_DIGITS, *map(digits, fit.x, certified))
-        stored = {"stored_digits": fit.coefficient_digits.min(), "data_digits": fit.coefficient_data_digits.min()}
+        stored = {
+            "stored_digits": fit.coefficient_digits.min(),
+            "data_digits": fit.coefficient_data_digits.min(),
+        }
         rows.append({"method": method, **fit.columns(), "digits": worst, **stored})
     return rows
 
@@ -55,28 +58,32 @@ def read_folder(folder: Path) -> dict[str, str]:
     return texts
 
 
-def label(rows: Any) -> str:
-    failed = rows["status"].item() in FAILURES or rows["lost_rank"].item()
-    return "×" if failed else f"{rows['digits'].item():.1f}"
-
-
 @experiment
-@click.option("--data", metavar="FOLDER", type=click.Path(exists=True, file_okay=False, path_type=Path), help="NIST's .dat files.")
+@click.option(
+    "--data",
+    metavar="FOLDER",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="NIST's .dat files.",
+)
 @formats_option("float32", "float64")
 @methods_option(*METHODS)
 def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -> Result:
     if data is None:
-        raise ValueError("nist needs a folder of NIST's .dat files: make nist DATA=folder, or --data")
+        raise ValueError(
+            "nist needs a folder of NIST's .dat files: make nist DATA=folder, or --data"
+        )
     texts = read_folder(data)
     results = measure(partial(trial, texts, methods), format=formats, dataset=texts)
     figure, panels = format_panels(results)
     for ax, _, rows in panels:
-        image = heat_map(ax, rows, "method", "dataset", CERTIFIED_DIGITS, label)
+        image = heat_map(ax, rows, "method", "dataset", CERTIFIED_DIGITS, digits_label)
         ax.invert_yaxis()
         ax.tick_params("x", labelrotation=35)
     figure.colorbar(image, ax=figure.axes, label="certified digits (× failed)", pad=0.02)
     tables = [
-        digits_table(rows, "dataset", "method", f"Certified digits of the worst coefficient in {name}.")
+        digits_table(
+            rows, "dataset", "method", f"Certified digits of the worst coefficient in {name}."
+        )
         for name, rows in groups(results, "format")
     ]
     finding = """Refinement solves the stored problem to the last digit, so its column shows what storing

@@ -40,13 +40,17 @@ def trial(rng: Any, format: str, seed: int) -> list[Any]:
         for method, qr in FACTORISATIONS.items():
             loss = orthogonality_loss(qr(stored)[0])  # type: ignore[operator]
             status = "ok" if np.isfinite(loss) else "breakdown"
-            rows.append({"target": target, "cond": cond, "method": method, "loss": loss, "status": status})
+            rows.append(
+                {"target": target, "cond": cond, "method": method, "loss": loss, "status": status}
+            )
     return rows
 
 
 def slope(rows: pd.DataFrame) -> float:
     """Of log loss against log κ, past the flat start and short of total loss."""
-    rising = rows[(rows["target"] >= 10) & (rows["loss"].groupby(rows["target"]).transform("median") < 0.1)]
+    rising = rows[
+        (rows["target"] > 10) & (rows["loss"].groupby(rows["target"]).transform("median") < 0.1)
+    ]
     rising = rising[np.isfinite(rising["loss"] * rising["cond"]) & (rising["loss"] > 0)]
     if rising["target"].nunique() < 2:
         return np.nan
@@ -65,9 +69,13 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
         curves(ax, rows, "cond", "loss")
         ax.plot(cond, u * cond, linestyle="--", label="u κ", **GUIDE)
         ax.plot(cond, u * cond**2, linestyle="-.", label="u κ²", **GUIDE)
-        ax.set(xscale="log", yscale="log", xlabel="κ as stored", ylabel="‖QᵀQ − I‖", ylim=(u / 3, 20))
+        ax.set(
+            xscale="log", yscale="log", xlabel="κ as stored", ylabel="‖QᵀQ − I‖", ylim=(u / 3, 20)
+        )
     legend(figure, 7)
-    caption = "The power of κ at which orthogonality is lost. Blank where the format has too little room."
+    caption = (
+        "The power of κ at which orthogonality is lost. Blank where the format has too little room."
+    )
     finding = """The two Gram-Schmidt processes do the same operations in a different order, and that
         order is worth a whole factor of κ. A second pass buys back the other."""
     return Result(data, finding, [Table(caption, pivot(data, "format", "method", slope))], figure)

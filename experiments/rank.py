@@ -19,7 +19,9 @@ from lab.solvers import jacobi_svd, pivoted_qr
 SECTION = "Least squares 6.7"
 GAP = np.append(log_spaced(1, 1e-2, 12), log_spaced(1e-9, 1e-10, 8))
 MATRICES = {
-    "a gap after 12 singular values": lambda: with_singular_values(40, GAP, np.random.default_rng(0)),
+    "a gap after 12 singular values": lambda: with_singular_values(
+        40, GAP, np.random.default_rng(0)
+    ),
     "Kahan, n = 100, c = 0.2": lambda: kahan(100, 0.2),
 }
 THRESHOLD = 1e-6
@@ -28,7 +30,11 @@ THRESHOLD = 1e-6
 def trial(rng: Any, format: str, matrix: str) -> list[Any]:
     A: Any = lab.array(MATRICES[matrix](), format)
     sizes = {"svd": jacobi_svd(A).s, "pivoted": np.diag(pivoted_qr(A)[1])}
-    return [{"method": name, "k": k, "size": size} for name in sizes for k, size in enumerate(sizes[name], 1)]
+    return [
+        {"method": name, "k": k, "size": size}
+        for name in sizes
+        for k, size in enumerate(sizes[name], 1)
+    ]
 
 
 @experiment
@@ -36,7 +42,9 @@ def trial(rng: Any, format: str, matrix: str) -> list[Any]:
 def run(formats: tuple[str, ...]) -> Result:
     data = measure(trial, format=formats, matrix=MATRICES)
     figure, axes = panels(2 * len(formats))
-    for ax, ((name, matrix), rows) in zip(axes, data.groupby(["format", "matrix"], sort=False), strict=True):
+    for ax, ((name, matrix), rows) in zip(
+        axes, data.groupby(["format", "matrix"], sort=False), strict=True
+    ):
         curves(ax, rows, "k", "size", marker="o", markersize=3.5)
         ax.set(yscale="log", title=f"{matrix} ({name})", ylabel="σₖ, or the k-th pivot")
         ax.locator_params("x", integer=True)

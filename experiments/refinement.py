@@ -30,7 +30,16 @@ def trial(factor: str, work: str, rng: Any, residual: float, cond: float, seed: 
     for scheme in SCHEMES:
         fit = problem.refine(factor, scheme=scheme)
         inner = sum(int(step.inner) for step in fit.history)
-        rows.append({"factor": factor, "work": work, "scheme": scheme, **fit.columns(), "steps": fit.steps, "inner": inner})
+        rows.append(
+            {
+                "factor": factor,
+                "work": work,
+                "scheme": scheme,
+                **fit.columns(),
+                "steps": fit.steps,
+                "inner": inner,
+            }
+        )
     return rows
 
 
@@ -39,15 +48,22 @@ def label(rows: pd.DataFrame) -> str:
 
 
 @experiment
-@click.option("--factor", default="float16", show_default=True, help="The factorisation's arithmetic.")
+@click.option(
+    "--factor", default="float16", show_default=True, help="The factorisation's arithmetic."
+)
 @click.option("--work", default="float32", show_default=True, help="The solution's arithmetic.")
 @seeds_option(3)
 def run(factor: str, work: str, seeds: int) -> Result:
-    data = measure(partial(trial, factor, work), residual=RESIDUALS, cond=CONDITIONS, seed=range(seeds))
+    data = measure(
+        partial(trial, factor, work), residual=RESIDUALS, cond=CONDITIONS, seed=range(seeds)
+    )
     figure, axes = panels(3, 3)
     limit, tables = as_arithmetic(work).format.digits, []
     for ax, (scheme, rows) in zip(axes, groups(data, "scheme"), strict=True):
-        decades = rows.assign(cond=np.log10(rows["cond"]).round().astype(int), residual=np.log10(rows["residual"]).round().astype(int))
+        decades = rows.assign(
+            cond=np.log10(rows["cond"]).round().astype(int),
+            residual=np.log10(rows["residual"]).round().astype(int),
+        )
         image = heat_map(ax, decades, "residual", "cond", limit, label)
         ax.set(title=scheme, xlabel="log₁₀κ", ylabel="log₁₀‖r‖")
         caption = f"Median digits by {scheme} refinement in {work}, with factors in {factor}; a column for each κ."
@@ -55,7 +71,7 @@ def run(factor: str, work: str, seeds: int) -> Result:
     figure.colorbar(image, ax=axes, label="correct digits", pad=0.02)
     figure.suptitle(f"{factor} factors, {work} solution. Numbers are steps; × did not converge.")
     finding = """Plain refinement converges just as briskly when the residual is large, but to the wrong
-        answer. Björck's scheme either gets every digit or says that it failed, and GMRES pushes that
+        answer. Björck's scheme either gets nearly every digit or says that it failed, and GMRES pushes that
         edge out by about three decades of κ."""
     return Result(data, finding, tables, figure)
 

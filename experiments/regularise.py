@@ -1,7 +1,7 @@
 """With noisy data and small singular values, is it better to drop them or to damp them?
 
 Truncation at τ is compared with ridge at a penalty of τ², both with σ₁ = 1. Prediction: both have
-a best τ near the noise, and ridge gets there smoothly where truncation moves in steps.
+a best τ, and ridge gets there smoothly where truncation moves in steps.
 """
 
 from functools import partial
@@ -12,7 +12,13 @@ import numpy as np
 import lab
 from lab.data import with_singular_values
 from lab.data.portable import log_spaced, product
-from lab.experiments._command import experiment, formats_option, measure, number_option, seeds_option
+from lab.experiments._command import (
+    experiment,
+    formats_option,
+    measure,
+    number_option,
+    seeds_option,
+)
 from lab.measure.problem import Problem
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import groups
@@ -30,7 +36,10 @@ def trial(noise: float, rng: Any, format: str, seed: int) -> list[Any]:
     problem = Problem(A, product(A, x) + noise * rng.standard_normal(ROWS), format)
     rows = []
     for tau in THRESHOLDS:
-        fits = {"truncated": problem.solve("svd", tau), "ridge": problem.solve(partial(ridge, penalty=tau * tau))}
+        fits = {
+            "truncated": problem.solve("svd", tau),
+            "ridge": problem.solve(partial(ridge, penalty=tau * tau)),
+        }
         for method, fit in fits.items():
             error = np.linalg.norm(lab.array(fit.x, "float64") - x) / np.linalg.norm(lab.array(x))
             status = fit.status if method == "truncated" or not np.isfinite(error) else "ok"
@@ -48,12 +57,22 @@ def run(noise: float, seeds: int, formats: tuple[str, ...]) -> Result:
     s = np.geomspace(1e-3, 1e3, 601)
     filters.plot(s, s > 1, color=colour("truncated"))
     filters.plot(s, s**2 / (s**2 + 1), color=colour("ridge"))
-    filters.set(xscale="log", xlabel="σ / τ", ylabel="share of the component kept", title="The two filters")
+    filters.set(
+        xscale="log", xlabel="σ / τ", ylabel="share of the component kept", title="The two filters"
+    )
     tables = []
     for ax, (name, rows) in zip(axes, groups(data, "format"), strict=True):
         curves(ax, rows, "tau", "error")
-        ax.set(xscale="log", yscale="log", xlabel="τ", ylabel="relative error against the true x", title=name)
-        medians = pivot(by_decade(rows, "tau"), "tau", "method", lambda group: group["error"].median())
+        ax.set(
+            xscale="log",
+            yscale="log",
+            xlabel="τ",
+            ylabel="relative error against the true x",
+            title=name,
+        )
+        medians = pivot(
+            by_decade(rows, "tau"), "tau", "method", lambda group: group["error"].median()
+        )
         tables.append(Table(f"Median error in {name}. Too little and too much both cost.", medians))
     legend(figure)
     finding = """To the left, dividing by small singular values blows the noise up; to the right, the

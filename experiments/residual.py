@@ -12,7 +12,13 @@ import numpy as np
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
 from lab.data.portable import function
-from lab.experiments._command import experiment, formats_option, measure, methods_option, seeds_option
+from lab.experiments._command import (
+    experiment,
+    formats_option,
+    measure,
+    methods_option,
+    seeds_option,
+)
 from lab.measure.problem import Problem
 from lab.report import Result, digits_table, legend
 from lab.report.plots import GUIDE, digits_panel, format_panels
@@ -30,7 +36,10 @@ def trial(methods: tuple[str, ...], rng: Any, format: str, seed: int) -> list[An
     k, rows = decades(format), []
     for residual in function("exp10", np.arange(-k - 3, 1)):
         problem = Problem(*prescribed(ROWS, COLUMNS, 10**k, rng, residual), format)
-        rows += [{"residual": residual, "method": name, **problem.solve(name).columns()} for name in methods]
+        rows += [
+            {"residual": residual, "method": name, **problem.solve(name).columns()}
+            for name in methods
+        ]
     return rows
 
 
@@ -51,7 +60,7 @@ def run(seeds: int, formats: tuple[str, ...], methods: tuple[str, ...]) -> Resul
         caption = f"Median digits in {name} at κ = {cond:.0e}. QR's lead shrinks down the table."
         tables.append(digits_table(rows, "residual", "method", caption))
     legend(figure, 5)
-    finding = """With a large residual the problem itself has condition κ², as the data limit shows,
+    finding = """With a large residual the problem itself has condition κ², as float32's data limit shows,
         so no backward stable method can avoid it. Refinement with a wider residual does find the
         solution of the stored data, which by then differs from the one that was wanted."""
     return Result(data, finding, tables, figure)

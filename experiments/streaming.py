@@ -8,7 +8,13 @@ from functools import partial
 from typing import Any
 
 from lab.data import prescribed
-from lab.experiments._command import experiment, formats_option, measure, number_option, seeds_option
+from lab.experiments._command import (
+    experiment,
+    formats_option,
+    measure,
+    number_option,
+    seeds_option,
+)
 from lab.experiments._conditioning import at_stored_condition, condition_numbers
 from lab.measure.problem import Problem
 from lab.report import Result, digits_table, legend
@@ -28,9 +34,15 @@ def trial(m: int, chunk: int, rng: Any, format: str, seed: int) -> list[Any]:
     rows = []
     for target in condition_numbers(format):
         problem = Problem(*prescribed(m, COLUMNS, target, rng), format)
-        fits = {name: problem.solve(partial(in_chunks, stream, chunk)) for name, stream in STREAMS.items()}
+        fits = {
+            name: problem.solve(partial(in_chunks, stream, chunk))
+            for name, stream in STREAMS.items()
+        }
         fits |= {name: problem.solve(name) for name in ("normal", "householder")}
-        rows += [{"target": target, "cond": fit.cond, "method": name, **fit.columns()} for name, fit in fits.items()]
+        rows += [
+            {"target": target, "cond": fit.cond, "method": name, **fit.columns()}
+            for name, fit in fits.items()
+        ]
     return rows
 
 
@@ -48,7 +60,9 @@ def run(rows: int, chunk: int, seeds: int, formats: tuple[str, ...]) -> Result:
     legend(figure, 4)
     caption = "Median digits in {}, on {} rows in chunks of {}. The last two columns see all the rows at once."
     tables = [
-        digits_table(part.rename(columns={"target": "κ"}), "κ", "method", caption.format(name, rows, chunk))
+        digits_table(
+            part.rename(columns={"target": "κ"}), "κ", "method", caption.format(name, rows, chunk)
+        )
         for name, part in groups(data, "format")
     ]
     finding = """Streaming costs no digits: each way behaves like the method it is built on. A stream is

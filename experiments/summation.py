@@ -1,7 +1,7 @@
 """How does the error of a sum grow with the number of terms?
 
 The terms are uniform in [0, 1). Prediction: a sequential sum stalls near 1/u; stochastic rounding
-never stalls, but its error grows like √n; pairwise, compensated and wide sums stay near u.
+never stalls, but its error grows like √n at first; pairwise, compensated and wide sums stay near u.
 """
 
 from dataclasses import replace
@@ -13,7 +13,13 @@ import numpy as np
 
 import lab
 from lab.arithmetic import as_arithmetic
-from lab.experiments._command import experiment, formats_option, measure, number_option, seeds_option
+from lab.experiments._command import (
+    experiment,
+    formats_option,
+    measure,
+    number_option,
+    seeds_option,
+)
 from lab.measure.digits import digits
 from lab.measure.problem import twice_as_precise
 from lab.report import Result, curves, digits_table, legend
@@ -44,9 +50,13 @@ def trial(counts: list[int], seeds: int, rng: Any, format: str) -> list[Any]:
         "wide accumulator": replace(plain, accumulate=twice_as_precise(plain).format),
         "stochastic": replace(plain, rounding="stochastic"),
     }
-    sums = {name: [lab.array(x[:, :n], each).sum(1) for n in counts] for name, each in variants.items()}
+    sums = {
+        name: [lab.array(x[:, :n], each).sum(1) for n in counts] for name, each in variants.items()
+    }
     sums["compensated"] = compensated(x, counts)
-    exact = [np.cumsum([Fraction(*map(int, v.as_integer_ratio())) for v in row]) for row in x.exact()]
+    exact = [
+        np.cumsum([Fraction(*map(int, v.as_integer_ratio())) for v in row]) for row in x.exact()
+    ]
     return [
         {"method": method, "n": n, "seed": seed, "digits": digits(total[seed], exact[seed][n - 1])}
         for method, totals in sums.items()
@@ -64,12 +74,17 @@ def run(terms: int, seeds: int, formats: tuple[str, ...]) -> Result:
     data = measure(partial(trial, counts, seeds), format=formats)
     figure, panels = format_panels(data)
     for ax, name, rows in panels:
-        curves(ax, rows, "n")
+        curves(ax, rows, "n", dashes=True)
         ax.axhline(as_arithmetic(name).format.digits, linestyle=":", label="unit roundoff", **GUIDE)
         ax.set(xscale="log", ylabel="correct digits", ylim=(0, None))
     legend(figure)
     tables = [
-        digits_table(rows[rows["n"].isin(counts[::-2])], "n", "method", f"Median digits in {name}. Watch the first column.")
+        digits_table(
+            rows[rows["n"].isin(counts[::-2])],
+            "n",
+            "method",
+            f"Median digits in {name}. Watch the first column.",
+        )
         for name, rows in groups(data, "format")
     ]
     finding = """Rounding to nearest is a little better than stochastic rounding until the sum reaches

@@ -58,7 +58,9 @@ def closing_questions() -> pd.DataFrame:
         "R₁₁ for three rows (1, x)": float(steps("float64")["R₁₁ = ‖1‖ = √3"]),
         "rank of the columns 1, x, 2x": lab.lstsq([[1, x, 2 * x] for x in range(5)], range(5)).rank,
     }
-    return pd.DataFrame({"question": list(answers), "computed": np.array(list(answers.values()), float)})
+    return pd.DataFrame(
+        {"question": list(answers), "computed": np.array(list(answers.values()), float)}
+    )
 
 
 @experiment
@@ -68,20 +70,36 @@ def run(formats: tuple[str, ...]) -> Result:
     *_, slope, intercept = map(float, steps("float64").values())
     R = np.asarray(modified_gram_schmidt(lab.array(A))[1])  # type: ignore[arg-type]
     figure, (plane, ax) = panels(2, height=4.4)
-    arrows = [("column 1", R[:, 0], BLUE), ("column x", R[:, 1], RED), ("x, centred", [0, R[1, 1]], GREEN)]
+    arrows = [
+        ("column 1", R[:, 0], BLUE),
+        ("column x", R[:, 1], RED),
+        ("x, centred", [0, R[1, 1]], GREEN),
+    ]
     for label, (across, up), shade in arrows:
-        plane.annotate("", (across, up), (0, 0), arrowprops={"color": shade, "width": 1.5, "headwidth": 8})
+        plane.annotate(
+            "", (across, up), (0, 0), arrowprops={"color": shade, "width": 1.5, "headwidth": 8}
+        )
         plane.plot([], [], color=shade, label=label)
     plane.plot([0, R[0, 1], R[0, 1]], [R[1, 1], R[1, 1], 0], ":", color=GREY)
-    plane.set(xlim=(-0.3, 3.8), ylim=(-0.3, 2.4), aspect="equal", xlabel="along q₁", ylabel="along q₂")
+    plane.set(
+        xlim=(-0.3, 3.8), ylim=(-0.3, 2.4), aspect="equal", xlabel="along q₁", ylabel="along q₂"
+    )
     plane.set_title("R holds the columns' coordinates")
     ax.plot([0.5, 3.5], intercept + slope * np.array([0.5, 3.5]), color=GREY)
     ax.plot(np.array(A)[:, 1], Y, "o", color="black")
     ax.set(xlabel="x", ylabel="y", title=f"y = {intercept:.4f} + {slope:.4f} x")
     legend(figure)
-    cells = pivot(data, "step", "format", lambda row: f"{row['value'].item():.7g} ({row['digits'].item():.1f})")
+    cells = pivot(
+        data,
+        "step",
+        "format",
+        lambda row: f"{row['value'].item():.7g} ({row['digits'].item():.1f})",
+    )
     tables = [
-        Table("Each step, with its correct digits in brackets. The errors surface in the last two.", cells),
+        Table(
+            "Each step, with its correct digits in brackets. The errors surface in the last two.",
+            cells,
+        ),
         Table("The questions of section 6.9.", closing_questions()),
     ]
     finding = """Removing from x its part along the column of ones subtracts the mean of x: the first

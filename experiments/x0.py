@@ -99,7 +99,7 @@ def run(
         ax.set(xlabel="X₀", ylabel="correct digits of the slope")
         caption = f"Correct digits of the slope in {name}. The last column is what storing left."
         tables.append(digits_table(storing_alone(by_decade(rows, "x0")), "x0", "method", caption))
-    legend(figure)
+    legend(figure, 7)
     finding = """The school sums and the normal equations lose two digits for each decade of X₀, and
         Householder and the SVD one. MGS on [A y] and centring hold on for longer, but not for ever.
         Past the data limit, even the exact slope of the stored points is wrong."""

@@ -179,7 +179,7 @@ class Array:
 
     reshape, transpose, swapaxes = _view("reshape"), _view("transpose"), _view("swapaxes")
     ravel, flatten, squeeze = _view("ravel"), _view("flatten"), _view("squeeze")
-    T, mT = property(transpose), property(_method(np.matrix_transpose))  # noqa: N815
+    T, mT = property(transpose), property(_method(np.matrix_transpose))
     real, imag = property(_method(np.real)), property(_method(np.zeros_like))
     conj = conjugate = __pos__ = __copy__
     take, repeat, diagonal = _method(np.take), _method(np.repeat), _method(np.diagonal)

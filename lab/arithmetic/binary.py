@@ -13,11 +13,11 @@ from numpy import ndarray
 from lab.arithmetic import codes, elementary, kernels, loops, threading
 from lab.arithmetic.codes import ADD, CONVERT, MULTIPLY
 from lab.arithmetic.engine import Data
-from lab.arithmetic.tally import current
 from lab.arithmetic.exact import as_numbers, exact
 from lab.arithmetic.layout import allocate, allocate_fold
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.sums import SummingEngine
+from lab.arithmetic.tally import current
 
 GUARD_BITS = 10  # NumPy's elementary functions are trusted to this many bits short of their last.
 UNDERFLOWING = (np.exp, np.exp2, np.power, np.arctan2)
@@ -95,7 +95,12 @@ class BinaryEngine(SummingEngine):
     def _approach(self, numbers: Any) -> Any:
         """Floats that round as the numbers themselves do."""
         near, doubtful = np.zeros(numbers.shape), np.ones(numbers.shape, bool)
-        if not self.stream and set(map(type, numbers.flat)) <= {float, Decimal, gmpy2.mpfr, gmpy2.mpq}:
+        if not self.stream and set(map(type, numbers.flat)) <= {
+            float,
+            Decimal,
+            gmpy2.mpfr,
+            gmpy2.mpq,
+        }:
             # The nearest float64 will do, unless it is a number of the format or a midpoint.
             near.flat = [_nearest(number) for number in numbers.flat]
             spare = 52 - self.format.precision

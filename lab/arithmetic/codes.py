@@ -9,6 +9,7 @@ NEAREST_TWICE = 7
 # be a number of the format.
 OPERATIONS = ("convert", "add", "subtract", "multiply", "divide", "sqrt", "fma", "scale", "share")
 CONVERT, ADD, SUBTRACT, MULTIPLY, DIVIDE, SQRT, FMA, SCALE, SHARE = range(9)
+ARITY = 1, 2, 2, 2, 2, 1, 3, 2, 2
 
 # The slots of a tally. After the counts come the marks: a set of events for each member
 # of a batch.

@@ -63,7 +63,7 @@ def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: 
             if name not in ("condition", "mask"):
                 raise TypeError(f"{name} of np.{function.__name__} cannot be a lab array")
             arguments[key] = value != 0
-    if function in WRITING and not type(arguments[keys[0]]) is Array:
+    if function in WRITING and type(arguments[keys[0]]) is not Array:
         raise TypeError(f"np.{function.__name__} would write outside the format; use lab.array")
 
     def call(*data: Data) -> Any:

@@ -5,7 +5,6 @@ exactly in fractions and then rounded.
 """
 
 import decimal
-import math
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -30,11 +29,11 @@ from lab.arithmetic.exact import (
     stand_in,
 )
 from lab.arithmetic.kernels import absorbs
+from lab.arithmetic.ranking import ranks
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.sums import SummingEngine
 
 Call = tuple[int, int]
-ARITY = {CONVERT: 1, SQRT: 1, FMA: 3}  # The others take two operands.
 FORMULAS: dict[int, Callable[..., Any]] = {
     ADD: operator.add,
     SUBTRACT: operator.sub,
@@ -63,7 +62,7 @@ class SoftwareEngine(SummingEngine):
         return self.apply(CONVERT, numbers, numbers, numbers)
 
     def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
-        operands = [np.asarray(a, object) for a in (x, y, z)[: ARITY.get(operation, 2)]]
+        operands = [np.asarray(a, object) for a in (x, y, z)[: codes.ARITY[operation]]]
         results = self._numbered(self._stepper(operation), operands)
         if out is None:
             return results
@@ -165,19 +164,8 @@ class SoftwareEngine(SummingEngine):
         return np.asarray(each(exponent, data), int)[()]
 
     def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
-        numbers = {x for data in operands for x in np.ravel(data) if x == x and x != 0}
-        finite = sorted(x for x in numbers if x not in (math.inf, -math.inf))
-        zero = sum(x < 0 for x in finite)
-        ranks = {x: float(i - zero + (i >= zero)) for i, x in enumerate(finite)}
-        numbers_by_rank = dict(zip(ranks.values(), ranks, strict=True))
-
-        def restore(rank: float) -> Any:
-            return numbers_by_rank.get(rank) or self.from_exact(float(rank))
-
-        keys = [
-            np.asarray(each(lambda x: ranks.get(x) or float(x), a), float)[()] for a in operands
-        ]
-        return keys, partial(each, restore)
+        keys, numbers = ranks(operands)
+        return keys, partial(each, lambda key: numbers.get(key) or self.from_exact(float(key)))
 
     def filled(self, data: Data) -> Data:
         zero = self.from_exact(0.0)

@@ -8,24 +8,42 @@ from typing import Any, BinaryIO
 
 import click
 
-from lab.experiments._command import Command, formats_option, methods_option, out_option, require_writable
+from lab.experiments._command import (
+    Command,
+    formats_option,
+    methods_option,
+    out_option,
+    require_writable,
+)
 
 
 @click.command(cls=Command)
 @click.argument("file", type=click.File("rb"))
-@click.option("--target", metavar="COLUMN", help="What to predict, by name or number. [default: the last]")
-@click.option("--features", metavar="A,B", multiple=True, help="What to predict it from. [default: the rest]")
+@click.option(
+    "--target", metavar="COLUMN", help="What to predict, by name or number. [default: the last]"
+)
+@click.option(
+    "--features", metavar="A,B", multiple=True, help="What to predict it from. [default: the rest]"
+)
 @click.option("--degree", type=click.IntRange(1), help="Also use each feature's powers up to this.")
-@click.option("--no-intercept", "intercept", flag_value=False, default=True, help="Fit through the origin.")
+@click.option(
+    "--no-intercept", "intercept", flag_value=False, default=True, help="Fit through the origin."
+)
 @click.option("--centre", is_flag=True, help="Subtract each feature's mean.")
 @click.option("--standardise", is_flag=True, help="Centre, and divide by the standard deviation.")
 @formats_option()
 @methods_option("normal", "cgs", "mgs", "householder", "svd")
 @out_option(None)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-@click.option("--header", type=click.IntRange(0), metavar="ROW", help="The header's row; 0 for none.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous.")
-@click.option("--encoding", default="utf-8", show_default=True, help="For example cp1251 or utf-16.")
+@click.option(
+    "--header", type=click.IntRange(0), metavar="ROW", help="The header's row; 0 for none."
+)
+@click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
+)
+@click.option(
+    "--encoding", default="utf-8", show_default=True, help="For example cp1251 or utf-16."
+)
 def fit(
     file: BinaryIO, formats: tuple[str, ...], methods: tuple[str, ...], out: Path | None,
     as_json: bool, encoding: str, **model: Any,
@@ -47,7 +65,9 @@ def fit(
     from lab.report.regression import FitReport
 
     given = GivenProblem(regression.A, regression.b)
-    report = FitReport(regression.target, regression.names, given(), compare(given, formats, methods))
+    report = FitReport(
+        regression.target, regression.names, given(), compare(given, formats, methods)
+    )
     if as_json:
         click.echo(report.json())
     else:

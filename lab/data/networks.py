@@ -34,4 +34,6 @@ def levelling_network(
     places = np.concatenate([lines, lines, [len(lines)]]), np.concatenate([end, start, [0]])
     heights = height + (10 * rng.random(side**2) - 5)
     differences = heights[end] - heights[start] + noise * rng.standard_normal(len(lines))
-    return Network(coo_array((signs, places)).tocsr(), np.append(differences, heights[0]), heights, side)
+    return Network(
+        coo_array((signs, places)).tocsr(), np.append(differences, heights[0]), heights, side
+    )

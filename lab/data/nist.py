@@ -34,7 +34,9 @@ def read_nist(text: str) -> Certified:
     rows = list(split_rows("\n" * (start - 1) + text[columns.end() :], " "))
     for row in rows:
         if len(row.cells) != len(names):
-            raise ValueError(f"row {row.line} has {len(row.cells)} cells where {len(names)} are expected")
+            raise ValueError(
+                f"row {row.line} has {len(row.cells)} cells where {len(names)} are expected"
+            )
     stated = re.search(r"(\d+) +Observations", text)
     if stated and int(stated[1]) != len(rows):
         raise ValueError(f"the header promises {stated[1]} observations, but there are {len(rows)}")

@@ -12,7 +12,9 @@ _PLAIN = {
     mark: re.compile(rf"[-+]?(?:\d+[{mark}]?\d*|[{mark}]\d+){_EXPONENT}", re.ASCII) for mark in ".,"
 }
 _GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([ {other}])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?", re.ASCII)
+    mark: re.compile(
+        rf"[-+]?[1-9]\d{{0,2}}([ {other}])\d{{3}}(?:\1\d{{3}})*(?:[{mark}]\d*)?", re.ASCII
+    )
     for mark, other in (".,", ",.")
 }
 NAMES = {".": "point", ",": "comma"}

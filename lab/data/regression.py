@@ -82,7 +82,11 @@ def read_regression(
         if standardise:
             if not x.any():
                 raise ValueError(f"{name!r} is constant, so it cannot be standardised")
-            x *= gmpy2.mpq(gmpy2.context(precision=SCALE_BITS).rec_sqrt(gmpy2.mpfr((x * x).sum() / len(x), 2 * SCALE_BITS)))
+            x *= gmpy2.mpq(
+                gmpy2.context(precision=SCALE_BITS).rec_sqrt(
+                    gmpy2.mpfr((x * x).sum() / len(x), 2 * SCALE_BITS)
+                )
+            )
         A += [x if power == 1 else x**power for power in range(1, degree + 1)]
         names += [name if power == 1 else f"{name}^{power}" for power in range(1, degree + 1)]
     return Regression(np.column_stack(A), _fractions(b), names, sheet.title(y), sheet.notes)

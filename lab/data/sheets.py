@@ -16,7 +16,9 @@ MOST_CELLS, MOST_COLUMNS = 10_000_000, 500
 SAMPLE = 200  # lines from which the layout is judged
 MISSING = re.compile(r"(?i)n/?a|nan|null|none|[-+]?inf|[-–—?.]+|#[A-Z/0]+[!?]?")
 UNIT = re.compile(r"[(\[].*[)\]]")
-TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average|разом|всього|усього|сума|итого|всего):?")
+TOTAL = re.compile(
+    r"(?i)(grand )?(totals?|sum|mean|average|разом|всього|усього|сума|итого|всего):?"
+)
 
 
 class Row(NamedTuple):
@@ -44,12 +46,16 @@ class Sheet:
         for wanted, names in (name, self.names), (name.casefold(), map(str.casefold, self.names)):
             found = [column for column, each in enumerate(names) if each == wanted]
             if len(found) > 1:
-                raise ValueError(f"{len(found)} columns are called {name!r}; give a column's number")
+                raise ValueError(
+                    f"{len(found)} columns are called {name!r}; give a column's number"
+                )
             if found:
                 return found[0]
         if name.isdecimal() and 1 <= int(name) <= len(self.names):
             return int(name) - 1
-        raise ValueError(f"there is no column {name!r}; the file has {', '.join(map(repr, self.names))}")
+        raise ValueError(
+            f"there is no column {name!r}; the file has {', '.join(map(repr, self.names))}"
+        )
 
     def numbers(self, columns: Sequence[int], mark: str | None = None) -> list[list[Decimal]]:
         """The exact values of some columns, which must share one decimal mark."""
@@ -58,7 +64,13 @@ class Sheet:
         chosen = mark or evident or self._likely_mark(texts)
         return [
             # 1,234 means thousands only where its own column, or the user, says so.
-            self._parsed(column, cells, chosen, bool(mark or numerals.evident_mark(cells) and _groups(cells, chosen)) or evident == "." and self.delimiter == ",")
+            self._parsed(
+                column,
+                cells,
+                chosen,
+                bool(mark or (numerals.evident_mark(cells) and _groups(cells, chosen)))
+                or (evident == "." and self.delimiter == ","),
+            )
             for column, cells in zip(columns, texts, strict=True)
         ]
 
@@ -92,7 +104,9 @@ def read_sheet(text: str, header: int | None = None) -> Sheet:
     sample = list(islice(split_rows(text, delimiter), SAMPLE))
     numeric = _numeric_columns(sample)
     if len(numeric) < 2:
-        raise ValueError("found fewer than two columns of numbers; a fit needs a feature and a target")
+        raise ValueError(
+            "found fewer than two columns of numbers; a fit needs a feature and a target"
+        )
     width = max(numeric) + 1
     if width > MOST_COLUMNS:
         raise ValueError(f"the file has {width} columns; the limit is {MOST_COLUMNS}")
@@ -106,7 +120,9 @@ def read_sheet(text: str, header: int | None = None) -> Sheet:
     if not rows:
         raise ValueError("the file has a header but no rows of data")
     sheet = _rectangular(head, rows, delimiter)
-    skipped = [row.line for row in sample if row.line < start and (not head or row.line != head.line)]
+    skipped = [
+        row.line for row in sample if row.line < start and (not head or row.line != head.line)
+    ]
     if skipped := skipped + comments:
         listed = ", ".join(map(str, skipped[:10])) + ", ..." * (len(skipped) > 10)
         sheet.notes.append(f"Rows read as a title or a comment, not as data: {listed}.")
@@ -136,7 +152,9 @@ def _delimiter(lines: list[str]) -> str:
         numbers = [[cell for cell in row.cells if numerals.readings(cell)] for row in rows]
         digits = sum(c.isdigit() for cells in numbers if len(cells) > 1 for c in "".join(cells))
         # Tabs, semicolons and bars rarely stand between numbers by accident.
-        return delimiter in "\t;|" and 2 * sum(len(cells) > 1 for cells in numbers) > len(lines), digits
+        return delimiter in "\t;|" and 2 * sum(len(cells) > 1 for cells in numbers) > len(
+            lines
+        ), digits
 
     return max("\t;|, ", key=score)
 
@@ -151,7 +169,9 @@ def _is_comment(row: Row) -> bool:
     return row.cells[0].startswith("# ") or row.cells[0] == "#"
 
 
-def _header(rows: list[Row], numeric: list[int], delimiter: str, line: int | None) -> tuple[Row | None, int]:
+def _header(
+    rows: list[Row], numeric: list[int], delimiter: str, line: int | None
+) -> tuple[Row | None, int]:
     """The header if there is one, and the line on which the data start."""
 
     def wanted(row: Row) -> list[str]:
@@ -162,14 +182,35 @@ def _header(rows: list[Row], numeric: list[int], delimiter: str, line: int | Non
         if given is None:
             raise ValueError(f"row {line} is blank or too far down to be the header")
         return given, line + 1
-    first = next((i for i, row in enumerate(rows) if all(map(numerals.readings, wanted(row))) and not _is_comment(row)), len(rows))
+    first = next(
+        (
+            i
+            for i, row in enumerate(rows)
+            if all(map(numerals.readings, wanted(row))) and not _is_comment(row)
+        ),
+        len(rows),
+    )
     above, width = rows[:first], len(rows[min(first, len(rows) - 1)].cells)
     for i, row in reversed(list(enumerate(above)) if line is None else []):
         if _is_comment(row):  # as NumPy writes a header
-            row = Row(row.line, [row.cells[0][1:].strip(), *row.cells[1:]][row.cells[0] == "#" and delimiter == " " :])
+            row = Row(
+                row.line,
+                [row.cells[0][1:].strip(), *row.cells[1:]][
+                    row.cells[0] == "#" and delimiter == " " :
+                ],
+            )
         names = wanted(row)
-        if all(names[1:]) and (names[0] or numeric[0] == 0) and _are_names(names) and (delimiter != " " or len(row.cells) == width):
-            units = [each for each in above[i + 1 : i + 2] if all(UNIT.fullmatch(c) for c in wanted(each) if c) and any(wanted(each))]
+        if (
+            all(names[1:])
+            and (names[0] or numeric[0] == 0)
+            and _are_names(names)
+            and (delimiter != " " or len(row.cells) == width)
+        ):
+            units = [
+                each
+                for each in above[i + 1 : i + 2]
+                if all(UNIT.fullmatch(c) for c in wanted(each) if c) and any(wanted(each))
+            ]
             return row, (units[0] if units else row).line + 1
     # With no header, anything that might be a damaged row of data is left in, to be reported.
     for row in above:
@@ -192,15 +233,25 @@ def _rectangular(head: Row | None, rows: list[Row], delimiter: str) -> Sheet:
     width = len(head.cells) if head else width
     for row in rows:
         if any(row.cells[width:]) or (len(row.cells) < width and delimiter == " "):
-            hint = "; put decimal commas in quotes" if delimiter == "," and len(row.cells) > width else ""
-            raise ValueError(f"row {row.line} has {len(row.cells)} cells where {width} are expected{hint}")
+            hint = (
+                "; put decimal commas in quotes"
+                if delimiter == "," and len(row.cells) > width
+                else ""
+            )
+            raise ValueError(
+                f"row {row.line} has {len(row.cells)} cells where {width} are expected{hint}"
+            )
         row.cells[width:] = []
         row.cells.extend([""] * (width - len(row.cells)))
     if total := next(filter(TOTAL.fullmatch, rows[-1].cells), None):
-        raise ValueError(f"row {rows[-1].line} is a summary ({total!r}), not an observation; delete it")
+        raise ValueError(
+            f"row {rows[-1].line} is a summary ({total!r}), not an observation; delete it"
+        )
     names = [" ".join(name.split()) for name in head.cells] if head else [""] * width
     used = [j for j in range(width) if names[j] or any(row.cells[j] for row in rows)]
     if len(used) < width:
         rows = [Row(row.line, [row.cells[j] for j in used]) for row in rows]
-    names = [names[j] for j in used] if head else [f"x{j + 1}" for j in range(len(used) - 1)] + ["y"]
+    names = (
+        [names[j] for j in used] if head else [f"x{j + 1}" for j in range(len(used) - 1)] + ["y"]
+    )
     return Sheet(names, rows, delimiter)

@@ -29,7 +29,10 @@ def _trial(given: GivenProblem, methods: Sequence[str], rng: Any, format: str) -
         else:
             fit = problem.solve(method)
             row = fit.columns() | {"detail": fit.detail}
-            row |= {"digits": fit.coefficient_digits.min(), "data_digits": fit.coefficient_data_digits.min()}
+            row |= {
+                "digits": fit.coefficient_digits.min(),
+                "data_digits": fit.coefficient_data_digits.min(),
+            }
         rows.append({"method": method, **row})
     return rows
 
@@ -45,7 +48,11 @@ def advice(results: pd.DataFrame) -> str:
     choice = f"{best['method']} in {best['format']}, which keeps {best['kept']:.1f}"
     if enough:
         worst = scored.sort_values("kept", kind="stable").iloc[0]
-        gap = f"; {worst['method']} keeps only {worst['kept']:.1f}" if worst["kept"] < best["kept"] - 1 else ""
+        gap = (
+            f"; {worst['method']} keeps only {worst['kept']:.1f}"
+            if worst["kept"] < best["kept"] - 1
+            else ""
+        )
         return f"For {USEFUL_DIGITS} digits in every coefficient at the least precision, use {choice}{gap}."
     cause = "Storing the data" if best["data_digits"] <= best["digits"] else "The arithmetic"
     return (

@@ -1,32 +1,28 @@
-"""How good a QR factorisation is, worked out in a higher precision than it was computed in."""
+"""How good a QR factorisation is. The differences are formed exactly; norms have 9 digits."""
 
 from typing import Any
 
 import numpy as np
 
-from lab.arithmetic import array
-from lab.measure.problem import twice_as_precise
-from lab.solvers import jacobi_svd
+from lab.measure.rational import as_matrix, gram
 
 
-def _wide(A: Any) -> Any:
-    narrow = A.arithmetic.format.digits < 8
-    return array(A, "float64" if narrow else twice_as_precise(A.arithmetic))
-
-
-def _two_norm(E: Any) -> float:
-    if not np.isfinite(E).all():
-        return np.inf
-    rounded: Any = array(E, "float64")
-    return float(jacobi_svd(rounded).s[0])
+def _two_norm(M: Any) -> float:
+    size = np.linalg.norm([[float(entry) for entry in row] for row in M.tolist()], 2)
+    return float(f"{size:.8e}")
 
 
 def orthogonality_loss(Q: Any) -> float:
     """|Q^T Q - I| in the 2-norm."""
-    Q = _wide(Q)
-    return _two_norm(Q.T @ Q - np.eye(Q.shape[1]))
+    if not np.isfinite(Q).all():
+        return np.inf
+    return _two_norm(gram(Q.exact()) - as_matrix(np.eye(Q.shape[1])))
 
 
 def factorisation_error(A: Any, Q: Any, R: Any) -> float:
     """|A - Q R| / |A| in the 2-norm."""
-    return _two_norm(_wide(A) - _wide(Q) @ _wide(R)) / _two_norm(A)
+    if not (np.isfinite(Q).all() and np.isfinite(R).all()):
+        return np.inf
+    A, Q, R = (as_matrix(part.exact()) for part in (A, Q, R))
+    scale = max(map(abs, A.entries()))
+    return _two_norm((A - Q * R) / scale) / _two_norm(A / scale)

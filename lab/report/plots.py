@@ -32,6 +32,13 @@ METHOD_COLOURS = {
     "mgs_qtb": "#44AA99", "givens": "#117733", "pivoted": "#CCBB44", "cgls": "#004488",
     "lsqr": "#CC6677", "gd": "#661100", "truncated": "#EE3377", "ridge": "#225555",
 }  # fmt: skip
+DASHES: list[dict[str, Any]] = [
+    {},
+    {"linewidth": 5},
+    {"dashes": (3, 3), "linewidth": 2.6},
+    {},
+    {"dashes": (1, 2), "linewidth": 2.6},
+]
 GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "zorder": 1.5}
 
 
@@ -68,34 +75,47 @@ def format_panels(data: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.
 
 
 def curves(
-    ax: Axes, data: pd.DataFrame, x: str, y: str = "digits", by: str = "method", smooth: int = 1, **style: Any
+    ax: Axes,
+    data: pd.DataFrame,
+    x: str,
+    y: str = "digits",
+    by: str = "method",
+    smooth: int = 1,
+    dashes: bool = False,
+    **style: Any,
 ) -> None:
     """A line for each value of `by`, through the medians of repeated trials.
 
     A band holds the middle 80% of the trials. With `smooth`, the line is a running median of
     that many points, which show as dots. Crosses under the lines mark failures, which count as
-    no digits, or as an infinite error.
+    no digits, or as an infinite error. `dashes` tells apart lines that coincide.
     """
     parts = list(groups(data, by))
     taken = {METHOD_COLOURS.get(name) for name, _ in parts}
     spare = cycle([shade for shade in PALETTE if shade not in taken] or PALETTE)
-    lanes = 0
+    patterns, lanes = cycle(DASHES if dashes else [{}]), 0
     for name, rows in parts:
         shade = METHOD_COLOURS.get(name) or next(spare)
         values = rows[y].fillna(0 if y.endswith("digits") else np.inf).groupby(rows[x])
         low, middle, high = (values.quantile(q, interpolation="nearest") for q in (0.1, 0.5, 0.9))
         if smooth > 1:
-            ax.plot(middle, ".", color=shade, markersize=3, alpha=0.35, markeredgewidth=0)
+            ax.plot(middle, ".", color=shade, markersize=4, alpha=0.4, markeredgewidth=0)
             middle = running_median(middle, smooth)
         label = escaping.label(str(name))
-        ax.plot(middle.index, middle, **{"color": shade, "label": label, "linewidth": 1.9, **style})
+        ax.plot(
+            middle.index,
+            middle,
+            **{"color": shade, "label": label, "linewidth": 1.9, **next(patterns), **style},
+        )
         if len(rows) > len(middle):
             ax.fill_between(middle.index, low, high, color=shade, alpha=0.15, linewidth=0)
         failed = rows[x][rows["status"].isin(FAILURES)].unique() if "status" in rows else ()
         if len(failed):
             lanes += 1
             heights = np.full(len(failed), 0.022 * lanes - 0.004)
-            ax.plot(failed, heights, "x", color=shade, markersize=4, transform=ax.get_xaxis_transform())
+            ax.plot(
+                failed, heights, "x", color=shade, markersize=4, transform=ax.get_xaxis_transform()
+            )
     if smooth > 1:
         ax.plot([], [], ".-", color=GREY, label=f"points, median of {smooth}")
     if lanes:
@@ -114,33 +134,53 @@ def digits_panel(
     limit = as_arithmetic(arithmetic).format.digits
     lost = data["lost_rank"] | (data["status"] == "overflow") & (data["data_digits"] == 0)
     gone = lost.groupby(data[x]).all()
-    shown = data.assign(digits=data["digits"].mask(lost, 0), status=data["status"].mask(data[x].map(gone), ""))
+    shown = data.assign(
+        digits=data["digits"].mask(lost, 0), status=data["status"].mask(data[x].map(gone), "")
+    )
     curves(ax, shown, x, by=by, smooth=smooth)
     ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
     storing = running_median(data.groupby(x)["data_digits"].median(), smooth)
     ax.plot(storing, linestyle="--", label="data limit", **GUIDE | {"zorder": 3})
     if gone.any():
         band = {"color": "#e4e4e4", "zorder": 0, "transform": ax.get_xaxis_transform()}
-        ax.fill_between(gone.index, 0, 1, where=list(gone), step="mid", label="data do not fit", **band)
+        ax.fill_between(
+            gone.index, 0, 1, where=list(gone), step="mid", label="data do not fit", **band
+        )
     lanes = shown[by][shown["status"].isin(FAILURES)].nunique()
-    ax.set(xscale="log", ylabel="correct digits", ylim=(-limit * (0.03 + 0.029 * lanes), 1.06 * limit))
+    ax.set(
+        xscale="log", ylabel="correct digits", ylim=(-limit * (0.03 + 0.029 * lanes), 1.06 * limit)
+    )
     ax.set_yticks(range(0, round(limit) + 1, math.ceil(limit / 8)))
 
 
 def heat_map(
-    ax: Axes, data: pd.DataFrame, rows: str, columns: str, most: float, label: Callable[[pd.DataFrame], str]
+    ax: Axes,
+    data: pd.DataFrame,
+    rows: str,
+    columns: str,
+    most: float,
+    label: Callable[[pd.DataFrame], str],
+    value: str = "digits",
 ) -> AxesImage:
-    """Median digits from 0 to `most` as colour, with `label` of each cell's rows written in it."""
-    medians = pivot(data, rows, columns, lambda group: group["digits"].median()).set_index(rows)
+    """The median `value` from 0 to `most` as colour, with `label` of each cell's rows written in it."""
+    medians = pivot(data, rows, columns, lambda group: group[value].median()).set_index(rows)
     labels = pivot(data, rows, columns, label).set_index(rows)
     image = ax.imshow(medians, "viridis", vmin=0, vmax=most, origin="lower", aspect="auto")
     for (i, j), digits in np.ndenumerate(medians.to_numpy()):
         shade = "black" if digits > most / 2 else "white"
-        ax.text(j, i, text(labels.iloc[i, j]), ha="center", va="center", color=shade, fontsize="small")
+        ax.text(
+            j, i, text(labels.iloc[i, j]), ha="center", va="center", color=shade, fontsize="small"
+        )
     ax.set_xticks(range(medians.shape[1]), [escaping.label(text(name)) for name in medians.columns])
     ax.set_yticks(range(medians.shape[0]), [escaping.label(text(name)) for name in medians.index])
     ax.grid(False)
     return image
+
+
+def digits_label(row: pd.DataFrame) -> str:
+    """One fit's digits for a heat map, or a cross if it failed."""
+    failed = row["status"].item() in FAILURES or row["lost_rank"].item()
+    return "×" if failed else f"{row['digits'].item():.1f}"
 
 
 def legend(figure: Figure, columns: int = 6, axes: Sequence[Axes] = ()) -> None:

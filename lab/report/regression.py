@@ -28,12 +28,17 @@ class FitReport:
 
     def _coefficients(self, digits: int) -> list[dict[str, Any]]:
         values = (reference.as_mpmath(value) for value in self.exact.x)
-        texts = (mpmath.nstr(x, digits, strip_zeros=False) if x else f"{0:.{digits}f}" for x in values)
+        texts = (
+            mpmath.nstr(x, digits, strip_zeros=False) if x else f"{0:.{digits}f}" for x in values
+        )
         return [{"name": name, "value": text} for name, text in zip(self.names, texts, strict=True)]
 
     def json(self) -> str:
         columns = ["format", "method", "digits", "data_digits", "status"]
-        content = {"coefficients": self._coefficients(30), "results": self.results[columns].to_dict("records")}
+        content = {
+            "coefficients": self._coefficients(30),
+            "results": self.results[columns].to_dict("records"),
+        }
         return json.dumps(content, indent=2, ensure_ascii=False)
 
     def tables(self) -> list[Table]:
@@ -44,7 +49,9 @@ class FitReport:
             caption += f"The rank is only {exact.rank} of {exact.n}, so κ is infinite and these have minimum norm."
         else:
             caption += f"κ is {given:.3g} as given, and {scaled:.3g} after scaling the columns."
-        scores = "Correct digits of the worst coefficient. The last row is what storing the data left."
+        scores = (
+            "Correct digits of the worst coefficient. The last row is what storing the data left."
+        )
         return [
             Table(caption, pd.DataFrame(self._coefficients(15))),
             digits_table(storing_alone(self.results), "method", "format", scores),
@@ -63,14 +70,27 @@ class FitReport:
         width, centres = 0.8 / len(methods), np.arange(len(formats))
         for k, (method, rows) in enumerate(groups(self.results, "method")):
             digits = rows["digits"].mask(rows["lost_rank"], 0)
-            bars = ax.bar(centres - 0.4 + (k + 0.5) * width, digits, width, color=colour(method, k), label=method)
+            bars = ax.bar(
+                centres - 0.4 + (k + 0.5) * width,
+                digits,
+                width,
+                color=colour(method, k),
+                label=method,
+            )
             failed = rows["status"].isin(FAILURES) | rows["lost_rank"]
             ax.bar_label(bars, ["×" if bad else "" for bad in failed], color=colour(method, k))
         limits = [as_arithmetic(name).format.digits for name in formats]
         storing = self.results.groupby("format", sort=False)["data_digits"].max()
-        ax.hlines(limits, centres - 0.45, centres + 0.45, linestyle=":", label="unit roundoff", **GUIDE)
-        ax.hlines(storing, centres - 0.45, centres + 0.45, linestyle="--", label="data limit", **GUIDE)
+        ax.hlines(
+            limits, centres - 0.45, centres + 0.45, linestyle=":", label="unit roundoff", **GUIDE
+        )
+        ax.hlines(
+            storing, centres - 0.45, centres + 0.45, linestyle="--", label="data limit", **GUIDE
+        )
         ax.set_xticks(centres, [name.replace(":", "\n") for name in formats])
-        ax.set(title=escaping.label(f"Fitting {self.target[:60]} (× marks a failure)"), ylabel="correct digits of the worst coefficient")
+        ax.set(
+            title=escaping.label(f"Fitting {self.target[:60]} (× marks a failure)"),
+            ylabel="correct digits of the worst coefficient",
+        )
         legend(figure, 4)
         return Result(self.results, self.advice(), self.tables(), figure)

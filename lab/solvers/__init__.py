@@ -3,8 +3,19 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lab.solvers.descent import descend, gd, gd_steps
+from lab.solvers.descent import (
+    constant,
+    descend,
+    exponential,
+    gd,
+    gd_steps,
+    mean_gradient,
+    mini_batches,
+    robbins_monro,
+    with_master_weights,
+)
 from lab.solvers.explicit_inverse import inverse, invert
+from lab.solvers.features import centre, polynomial_features, standardise, with_ones
 from lab.solvers.gram_schmidt import (
     cgs,
     cgs2,
@@ -17,6 +28,13 @@ from lab.solvers.gram_schmidt import (
 from lab.solvers.jacobi import jacobi_svd
 from lab.solvers.krylov import cgls, cgls_steps, lsqr, lsqr_steps
 from lab.solvers.line import centred_sums, school_sums
+from lab.solvers.losses import (
+    absolute_loss,
+    grid_search,
+    huber_loss,
+    huber_regression,
+    squared_loss,
+)
 from lab.solvers.normal_equations import cholesky, gram, normal
 from lab.solvers.pivoting import pivoted_qr
 from lab.solvers.rank_revealing import pivoted, pseudoinverse, svd
@@ -59,9 +77,47 @@ METHODS = {
 DIRECT = tuple(name for name, method in METHODS.items() if not method.iterative)
 
 __all__ = [
-    "DIRECT", "METHODS", "Method", "Solution", "back_substitute", "centred_sums", "cgls_steps",
-    "cholesky", "classical_gram_schmidt", "descend", "forward_substitute", "gd_steps", "givens_qr",
-    "gram", "gram_schmidt_twice", "householder_qr", "invert", "jacobi_svd", "lsqr_steps",
-    "modified_gram_schmidt", "pivoted_qr", "pseudoinverse", "ridge", "school_sums", "stream_normal",
-    "stream_qr", "helmert_blocking", "sparse_cholesky",
+    "DIRECT",
+    "METHODS",
+    "Method",
+    "Solution",
+    "absolute_loss",
+    "back_substitute",
+    "centre",
+    "centred_sums",
+    "cgls_steps",
+    "cholesky",
+    "classical_gram_schmidt",
+    "constant",
+    "descend",
+    "exponential",
+    "forward_substitute",
+    "gd_steps",
+    "givens_qr",
+    "gram",
+    "gram_schmidt_twice",
+    "grid_search",
+    "helmert_blocking",
+    "householder_qr",
+    "huber_loss",
+    "huber_regression",
+    "invert",
+    "jacobi_svd",
+    "lsqr_steps",
+    "mean_gradient",
+    "mini_batches",
+    "modified_gram_schmidt",
+    "pivoted_qr",
+    "polynomial_features",
+    "pseudoinverse",
+    "ridge",
+    "robbins_monro",
+    "school_sums",
+    "sparse_cholesky",
+    "squared_loss",
+    "standardise",
+    "stream_normal",
+    "stream_qr",
+    "with_master_weights",
+    "with_ones",
 ]  # fmt: skip

@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from lab.arithmetic import array
 from lab.solvers.solution import Array
 
 
 def workspace(A: Array) -> Array:
     """A copy to work on. Column order puts a batch, or else a column, in one run of memory."""
     return A.copy(order="F")
+
+
+def rounded(x: Array, like: Any) -> Array:
+    """x in the arithmetic of another array."""
+    return array(x, like.arithmetic)  # type: ignore[return-value]
 
 
 def augment(A: Array, b: Array) -> Array:

@@ -1,12 +1,13 @@
 """Gradient descent: one loop for the full, the stochastic and the mini-batch kind."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
 
-from lab.solvers.batches import norm, quotient
+from lab.arithmetic import array
+from lab.solvers.batches import norm, quotient, rounded
 from lab.solvers.iteration import Iterates, iterate
 from lab.solvers.normal_equations import gram
 from lab.solvers.solution import Array, Solution
@@ -25,6 +26,47 @@ def descend(
         slope = gradient(w)
         w = w - rate * slope
         yield w, slope
+
+
+def constant(rate: float) -> Iterator[float]:
+    """With noisy gradients, w keeps wandering at a distance that the rate sets."""
+    return repeat(rate)
+
+
+def exponential(rate: float, decay: float, start: int = 0) -> Iterator[float]:
+    """rate exp(-decay t). The steps have a finite sum, so w may stop short."""
+    return (rate * float(np.exp(array(-decay * t))) for t in count(start))
+
+
+def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
+    """rate / 1, rate / 2, ..., each `every` times. The steps' sum diverges; their squares' does not."""
+    return (rate / (t // every + 1) for t in count())
+
+
+def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[Any]:
+    """Row numbers, `size` at a time, shuffled afresh for each pass. Size 1 is plain SGD."""
+    while True:
+        order = rng.permutation(m)
+        yield from (order[start : start + size] for start in range(0, m, size))
+
+
+def mean_gradient(
+    A: Array, b: Array, rows: Iterator[Any] | None = None
+) -> Callable[[Array], Array]:
+    """The gradient of the mean of (A w - b)^2 / 2 over all rows, or over the next of `rows`."""
+
+    def gradient(w: Array) -> Array:
+        X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
+        return np.vecmat(np.matvec(X, w) - y, X) / len(y)  # type: ignore[no-any-return]
+
+    return gradient
+
+
+def with_master_weights(
+    gradient: Callable[[Array], Array], like: Array
+) -> Callable[[Array], Array]:
+    """Let w live in a wider format than its gradient is computed in, so that small steps add up."""
+    return lambda w: rounded(gradient(rounded(w, like)), w)
 
 
 def gd_steps(A: Array, b: Array, live: Any = True) -> Iterates:

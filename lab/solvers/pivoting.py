@@ -11,7 +11,7 @@ from lab.solvers.solution import Array
 def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Any]:
     """Factor A[..., order] as Q R by Gram-Schmidt, the longest remaining column first.
 
-    Only the first `candidates` columns may be chosen. The cost is 6 m n^2. The diagonal of R
+    Only the first `candidates` columns may be chosen. The cost is 5 m n^2. The diagonal of R
     never grows, but its last entry can far exceed the smallest singular value (Kahan).
     """
     *batch, m, n = A.shape

@@ -21,7 +21,7 @@ from lab.solvers.triangular import back_substitute
 def svd(A: Array, b: Array, rcond: float | None = None) -> Solution:
     """x = sum of (u_i . b / s_i) v_i over the singular values that are kept.
 
-    Several times the cost of QR, for the same error and a reliable rank.
+    Some twenty times the operations of QR, for the same error and a reliable rank.
     """
     shifts, b_shift = _shifts(A, rcond), exponent(b, -1)
     U, s, V, converged = jacobi_svd(scaled(A, -shifts[..., None, :]))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lab.arithmetic import Arithmetic, array
-from lab.solvers.batches import diagonal, norm, quotient
+from lab.solvers.batches import diagonal, norm, quotient, rounded
 from lab.solvers.gmres import gmres
 from lab.solvers.reflections import householder_qr
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
@@ -18,11 +18,6 @@ from lab.solvers.solution import Array, Solution, Step, bad_pivot
 from lab.solvers.triangular import back_substitute, forward_substitute
 
 STEPS, PATIENCE = 60, 5
-
-
-def rounded(x: Array, like: Any) -> Array:
-    """x in the arithmetic of another array."""
-    return array(x, like.arithmetic)  # type: ignore[return-value]
 
 
 class System(NamedTuple):

@@ -38,7 +38,9 @@ def minimum_degree(A: Any) -> Any:
 
     links = _links(A)
     dominant = (links + diags_array(links.sum(axis=0) + 1)).tocsc()
-    factors = spilu(dominant, drop_tol=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
+    factors = spilu(
+        dominant, drop_tol=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}
+    )
     return np.argsort(factors.perm_c)
 
 

@@ -1,0 +1,43 @@
+"""California Housing: 20,640 districts of the 1990 US census (Pace and Barry, 1997)."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from lab.data.portable import Floats
+from lab.data.regression import read_text
+from lab.data.sheets import read_sheet
+
+FEATURES = (
+    "MedInc",
+    "HouseAge",
+    "AveRooms",
+    "AveBedrms",
+    "Population",
+    "AveOccup",
+    "Latitude",
+    "Longitude",
+)
+TARGET = "MedHouseVal"
+FEWEST_ROWS = 100
+
+
+@cache
+def load_housing(path: Path | None = None) -> tuple[Floats, Floats]:
+    """The eight features and the target, from a CSV file or through scikit-learn."""
+    if path is None:
+        from sklearn.datasets import fetch_california_housing
+
+        try:
+            return fetch_california_housing(return_X_y=True, n_retries=0)  # type: ignore[no-any-return]
+        except OSError:
+            raise ValueError(
+                "cannot download California Housing; give a copy with DATA=file.csv or --data"
+            ) from None
+    with path.open("rb") as file:
+        sheet = read_sheet(read_text(file))
+    table = np.array(sheet.numbers([sheet.find(name) for name in (*FEATURES, TARGET)]), float).T
+    if len(table) < FEWEST_ROWS:
+        raise ValueError(f"{path} has {len(table)} rows, and the experiments need {FEWEST_ROWS}")
+    return table[:, :-1], table[:, -1]

@@ -1,0 +1,144 @@
+"""The experiments give the chapter's figures, and the commands around them behave."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from lab import files
+from lab.experiments import catalogue
+
+KINDS = "csv", "md", "tex", "png", "pdf"
+# The relative errors of the slope that follow from the formulas bit for bit, by decade of X₀.
+CHAPTER = {
+    ("float32", "sums"): [9.8e-7, 1.3e-5, 1.2e-3, 1.2e-1],
+    ("float32", "centred"): [7.9e-8, 1.7e-7, 6.0e-8, 6.0e-8, 6.0e-8, 5.4e-7, 1.7e-3, 6.7e-1],
+    ("float64", "sums"): [1.2e-15, 2.2e-14, 1.9e-12, 2.2e-10, 4.3e-8, 3.3e-6, 1.8e-4, 2.7e-2],
+}
+
+
+def test_x0_gives_the_chapters_table(command, tmp_path):
+    command("run", "x0", "--out", tmp_path)
+    data = pd.read_csv(tmp_path / "x0.csv").set_index(["format", "method", "x0"]).sort_index()
+    assert len(data) == 4 * 8 * 161
+    for key, errors in CHAPTER.items():
+        digits = data.loc[key]["digits"][[10.0**k for k in range(len(errors))]]
+        assert (10**-digits).tolist() == pytest.approx(errors, rel=0.05)
+    assert data.loc[("float32", "sums", 1e4), "status"] == "breakdown"
+    for method in "mgs", "centred":
+        assert data.loc["float32", method]["digits"][:1000.0].min() >= 6.5
+    assert "— rank" in (tmp_path / "x0.md").read_text(encoding="utf-8")
+
+
+def test_delta_gives_the_chapters_coefficients_and_the_same_bytes_twice(command, tmp_path):
+    for folder in "ab":
+        command("run", "delta", "--out", tmp_path / folder, "--format", "float64")
+    for kind in KINDS:
+        assert (tmp_path / f"a/delta.{kind}").read_bytes() == (
+            tmp_path / f"b/delta.{kind}"
+        ).read_bytes()
+    data = pd.read_csv(tmp_path / "a/delta.csv").set_index(["method", "delta"])
+    columns = ["b1", "b2", "rss", "rank", "cond"]
+    assert data.loc[("svd", 0.001), columns].tolist() == pytest.approx(
+        [-30.7556, 31.75, 0.00856, 3, 8451], rel=1e-3
+    )
+    assert data.loc[("truncated", 0.001), columns].tolist() == pytest.approx(
+        [0.4972, 0.4972, 0.01637, 2, 8451], rel=1e-3
+    )
+    assert data.loc["truncated"]["rank"][[0.01, 0.1]].tolist() == [2, 3]
+
+
+SMALL = {"--seeds": 1, "--points": 4, "--terms": 64, "--rows": 40, "--side": 4}
+
+
+@pytest.mark.parametrize("format", ["dec5", "float8_e5m2:rounding=stochastic"])
+@pytest.mark.parametrize(
+    "name", [name for name, entry in catalogue().items() if not entry.needs_data]
+)
+def test_every_experiment_runs_in_any_arithmetic(name, format, command, tmp_path, monkeypatch):
+    monkeypatch.setattr("lab.experiments.iterative.CONDITIONS", (2, 3))
+    monkeypatch.setattr("lab.experiments.iterative.MOST_STEPS", 30)
+    monkeypatch.setattr("lab.experiments.refinement.CONDITIONS", (10.0,))
+    help = command("run", name, "--help").stdout
+    options = SMALL | {"--format": format, "--factor": format}
+    command(
+        "run",
+        name,
+        "--out",
+        tmp_path,
+        *(f"{flag}={value}" for flag, value in options.items() if flag in help),
+    )
+    assert all((tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in KINDS)
+
+
+def test_options_go_to_the_experiments_that_have_them_and_into_the_page(command, tmp_path):
+    command(
+        "run",
+        "x0",
+        "--points",
+        3,
+        "delta",
+        "--threshold=0.2",
+        "--format",
+        "float32,dec4",
+        "--method",
+        "svd",
+        "--out",
+        tmp_path,
+    )
+    command("report", "--out", tmp_path)
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "lab run x0 --points 3 --format float32,dec4 --method svd" in page
+    assert "lab run delta --points 3 --threshold 0.2" in page
+    assert page.count("Not run yet") == len(catalogue()) - 2
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ([], 2, "name at least one"),
+        (["x1"], 2, "no experiment 'x1'"),
+        (["x0", "--colour", "red"], 2, "No such option"),
+        (["x0", "--points", "0"], 2, "not in the range"),
+        (["x0", "--start", "nan"], 2, "not a number"),
+        (["x0", "--format", "half"], 2, "unknown format"),
+        (["x0", "--method", "qr"], 2, "unknown method"),
+        (["x0", "--start", "9", "--stop", "3"], 1, "must be below"),
+        (["nist"], 1, "needs a folder"),
+    ],
+)
+def test_bad_options_are_explained(words, status, message, command, tmp_path):
+    assert message in command("run", *words, "--out", tmp_path, status=status).output
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("words", [["run", "x0"], ["report"]])
+def test_an_unwritable_folder_is_one_line(words, command, tmp_path):
+    (tmp_path / "file").touch()
+    (line,) = command(*words, "--out", tmp_path / "file" / "results", status=1).output.splitlines()
+    assert "cannot write to" in line
+
+
+def test_an_interrupted_save_leaves_the_old_files_whole(tmp_path):
+    class Interrupted(str):
+        def encode(self):
+            raise KeyboardInterrupt
+
+    files.write_whole(tmp_path, {"a": "old"})
+    with pytest.raises(KeyboardInterrupt):
+        files.write_whole(tmp_path, {"a": "new", "b": Interrupted()})
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "old"}
+
+
+@pytest.mark.parametrize("word", ["--help", "list"])
+def test_help_and_list_import_nothing_heavy(word):
+    script = f"import sys; from lab.cli import main; main([{word!r}], standalone_mode=False); print(*sys.modules)"
+    output = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert not {"numba", "matplotlib", "numpy", "pandas"} & set(output.split())
+
+
+def test_formats_lists_their_limits(command):
+    assert "65504" in command("formats").stdout
