@@ -3,9 +3,11 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import lab
 from lab import files
 from lab.experiments import catalogue
 
@@ -60,6 +62,8 @@ def test_every_experiment_runs_in_any_arithmetic(name, format, command, tmp_path
     monkeypatch.setattr("lab.experiments.iterative.CONDITIONS", (2, 3))
     monkeypatch.setattr("lab.experiments.iterative.MOST_STEPS", 30)
     monkeypatch.setattr("lab.experiments.refinement.CONDITIONS", (10.0,))
+    monkeypatch.setattr("lab.experiments.rank.kahan", lambda n, c: lab.data.kahan(8, c))
+    monkeypatch.setattr("lab.experiments.losses.FIFTHS", np.array([0.0, 20]))
     help = command("run", name, "--help").stdout
     options = SMALL | {"--format": format, "--factor": format}
     command(

@@ -211,7 +211,7 @@ def test_ridge_survives_where_its_normal_equations_are_singular():
     A, b, penalty = lauchli(3, 2**-13), [1, 0.5, 0.25, 0], 2.0**-30
     x = solvers.ridge(lab.array(A, "float32"), lab.array(b, "float32"), penalty).x
     true = lab.reference.lstsq(np.vstack([A, penalty**0.5 * np.eye(3)]), [*b, 0, 0, 0])
-    np.testing.assert_allclose(np.asarray(x), np.array(true, float), rtol=1e-4)
+    np.testing.assert_allclose(np.asarray(x), np.array(true, float), atol=1e-5 * float(true[0]))
 
 
 @pytest.mark.parametrize("method", ["normal", "mgs", "householder"])

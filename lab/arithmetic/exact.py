@@ -29,10 +29,10 @@ def as_numbers(values: Any) -> NDArray[Any]:
         kinds = set(map(type, numbers.flat))
         if kinds & {list, tuple, np.ndarray}:
             raise ValueError("the rows have different lengths")
-        small = int not in kinds or all(abs(x) <= 2**53 for x in numbers.flat)
-        if small and kinds <= {float, int, np.float64}:
-            return numbers.astype(float)
-        return numbers
+        if not kinds <= {float, int, np.float64}:
+            return numbers
+        large = int in kinds and any(abs(x) > 2**53 for x in numbers.flat)
+        return numbers if large else numbers.astype(float)
     if np.ma.is_masked(values):
         raise ValueError("the array has masked entries; fill or remove them first")
     numbers = np.asarray(values)

@@ -60,6 +60,9 @@ class ExactProblem:
         self.A, self.b = A, b
         self.m, self.n = A.shape
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ExactProblem, (self.A, self.b)  # FLINT's matrices cannot be pickled.
+
     @cached_property
     def moments(self) -> tuple[Any, Any, Any]:
         """A^T A, A^T b and b^T b."""

@@ -1,0 +1,1 @@
+"""Time the lab beside its peers. `make bench` runs this."""

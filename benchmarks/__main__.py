@@ -1,0 +1,81 @@
+"""Run the benchmarks, print them, and draw the ratios."""
+
+import os
+import platform
+import re
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import pandas as pd
+from tabulate import tabulate
+
+import lab
+from benchmarks import features, race, races
+from lab.report import panels
+from lab.report.plots import BLUE, GUIDE, RED
+
+PAGE = Path("docs/performance.md")
+LIBRARIES = "numpy", "numba", "ml_dtypes", "apytypes", "pychop", "gfloat", "mpmath"
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {versions}."
+
+
+def readable(row: dict[str, Any]) -> dict[str, str]:
+    target = "" if row["target"] is None else f"{row['target']:g}×" + " (missed)" * (row["ratio"] < row["target"])
+    times = {key: features.seconds(row[key]) for key in ("lab", "its time")}
+    return row | times | {"ratio": f"{row['ratio']:.{2 if row['ratio'] < 10 else 0}f}×", "target": target}
+
+
+def draw(rows: list[dict[str, Any]], path: Path) -> None:
+    data = pd.DataFrame(rows)
+    peer = data["peer"].mask(data["peer"].isin(["NumPy", "ml_dtypes"]), "native")
+    places, labels = pd.factorize(data["work"] + " (" + peer + ")")
+    figure, (ax,) = panels(1, height=0.24 * len(labels) + 1)
+    ax.plot(data["target"].astype(float), places, "|", color="black", markersize=11, label="target")
+    other = ~data["format"].isin(["float16", "bfloat16"])
+    for name, chosen, shade in ("float16", data["format"] == "float16", BLUE), ("bfloat16", data["format"] == "bfloat16", RED), ("other", other, "black"):
+        ax.plot(data["ratio"][chosen], places[chosen], "o", color=shade, markersize=5, label=name)
+    ax.axvline(1, **GUIDE)
+    ax.set(xscale="log", xlabel="times faster than the fastest peer with the same answer", ylim=(len(labels), -1))
+    ax.set_yticks(range(len(labels)), labels)
+    figure.legend(loc="outside upper right", ncols=4, frameon=False)
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, dpi=110)
+
+
+@click.command()
+@click.argument("only", default="")
+@click.option("--publish", is_flag=True, help=f"Rewrite the figures in {PAGE}.")
+def main(only: str, publish: bool) -> None:
+    """Run the cases whose names match the regular expression ONLY."""
+    rng, rows, timings = np.random.default_rng(), [], []
+    click.echo(machine())
+    with lab.threads(1), tempfile.TemporaryDirectory() as folder:
+        for each in races.all_races(rng):
+            if re.search(only, each.work):
+                rows.append(race.run(each))
+                click.echo("{:36} {:9} {:>9}  {:10} {:>9} {:>7}  {}".format(*readable(rows[-1]).values()))
+        for name, measure in features.measurements(Path(folder), rng):
+            if re.search(only, name):
+                timings.append({"feature": name, "measured": measure()})
+                click.echo("{}: {}".format(*timings[-1].values()))
+    if rows:
+        draw(rows, (PAGE.parent if publish else Path("build")) / "performance.png")
+    if publish:
+        tables = (tabulate(table, "keys", "github") for table in (list(map(readable, rows)), timings))
+        text, heading, _ = PAGE.read_text(encoding="utf-8").partition("## Measurements\n")
+        figures = "\n\n".join([machine(), "![The ratios](performance.png)", *tables])
+        PAGE.write_text(f"{text}{heading}\n{re.sub(' {2,}', ' ', re.sub('-{4,}', '---', figures))}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

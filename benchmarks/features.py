@@ -1,0 +1,130 @@
+"""Times and memory of the features that have no peer, through each interface."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lab
+from benchmarks.race import fastest, once
+from lab import solvers
+from lab.data.networks import levelling_network
+from lab.experiments import x0
+from lab.measure.problem import METHOD_NAMES
+
+LAB = str(Path(sys.executable).with_name("lab"))
+Measurement = tuple[str, Callable[[], str]]
+
+
+def seconds(time: float) -> str:
+    unit, name = next((u, n) for u, n in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if time >= u or n == "µs")
+    return f"{time / unit:.3g} {name}"
+
+
+def peak(program: Callable[[], Any]) -> int:
+    tracemalloc.start()
+    program()
+    used = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return used
+
+
+def solve(method: str, rng: np.random.Generator) -> str:
+    def problem(*shape: int) -> Callable[[], Any]:
+        A, b = rng.normal(size=shape), rng.normal(size=shape[:-1])
+        return lambda: lab.lstsq(A, b, method, "float32").status
+
+    programs = problem(10, 2), problem(20_000, 10), problem(200_000, 10), problem(10**4, 10, 2), problem(10**5, 10, 2)
+    if method == "gd":  # A batch waits for its slowest member, which grows slower with its size.
+        programs = programs[:3]
+    tiny, tall, taller, *batches = fastest(*programs)
+    text = f"10 × 2: {seconds(tiny)}; 20,000 × 10: {seconds(tall)}, with {peak(programs[1]) / 1.6e6:.1f} copies of A"
+    text += f"; ten times the rows: {taller / tall:.1f}×"
+    return text + (f"; ten times a batch of 10⁴: {batches[1] / batches[0]:.1f}×" if batches else "")
+
+
+def shell(*words: Any) -> float:
+    return once(partial(subprocess.run, list(map(str, words)), check=True, capture_output=True))
+
+
+def fit_files(folder: Path, rng: np.random.Generator) -> str:
+    results = []
+    for rows in 20, 20_000, 200_000:
+        np.savetxt(folder / "data.csv", rng.normal(size=(rows, 6)), "%.6f", ",")
+        time, memory = apart(child_usage, LAB, "fit", folder / "data.csv")
+        results.append(f"{rows:,} rows: {seconds(time)}, {memory:.0f} MiB")
+    return "; ".join(results)
+
+
+def child_usage(*words: Any) -> tuple[float, float]:
+    return shell(*words), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run in a fresh process, whose peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def large_network() -> str:
+    network = levelling_network(317, np.random.default_rng())
+    b, solutions = lab.array(network.b), []
+    time = once(lambda: solutions.append(solvers.sparse_cholesky(network.A, b)))
+    gradient = abs(network.A.T @ (network.b - network.A @ np.asarray(solutions[0].x))).max()
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return f"{seconds(time)}, {memory:.0f} MiB; largest entry of Aᵀr {gradient:.0e}"
+
+
+def stream(rng: np.random.Generator) -> str:
+    def solve(rows: int) -> Any:
+        matrices = (lab.array(rng.normal(size=(10_000, 5)), "float32") for _ in range(rows // 10_000))
+        return solvers.stream_qr((A, A.sum(1)) for A in matrices)
+
+    small, large = (peak(partial(solve, rows)) / 2**20 for rows in (10**5, 10**7))
+    return f"{seconds(once(partial(solve, 10**7)))}; {large:.1f} MiB, against {small:.1f} MiB for 10⁵ rows"
+
+
+def computing_and_drawing() -> str:
+    from lab.experiments._command import STANDARD_FORMATS, measure
+
+    trial = partial(x0.trial, np.geomspace(1, 1e8, 161), x0.METHODS)
+    with tempfile.TemporaryDirectory() as folder:
+        whole = partial(x0.run, ["--out", folder], standalone_mode=False)
+        whole()
+        computing, both = once(partial(measure, trial, format=STANDARD_FORMATS)), once(whole)
+        command = shell(LAB, "run", "x0", "--out", folder)
+    return f"{seconds(command)}, of which computing {seconds(computing)} and drawing {seconds(both - computing)}"
+
+
+def make(folder: Path) -> str:
+    first, second = (shell("make", f"OUT={folder}/results") for _ in range(2))
+    return f"{seconds(first)}; again, with nothing to do, {seconds(second)}"
+
+
+def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement]:
+    for method in METHOD_NAMES:
+        yield f"`lab.lstsq`, {method}, float32", partial(solve, method, rng)
+    A, b = lab.data.prescribed(100, 10, 1e5, rng, 0.1)
+
+    def timed(program: Callable[[], Any]) -> Callable[[], str]:
+        return lambda: seconds(fastest(program)[0])
+
+    yield "`lab.refine`, GMRES, 100 × 10", timed(partial(lab.refine, A, b, scheme="gmres"))
+    yield "`lab.lstsq`, mgs, dec8, 100 × 10", timed(partial(lab.lstsq, A, b, "mgs", "dec8"))
+    yield "`lab.explain`, MGS, 100 × 10", timed(partial(lab.explain, solvers.modified_gram_schmidt, A))
+    yield "`lab.sweep`, 1000 empty trials", timed(partial(lab.sweep, lambda rng, n: {}, {"n": range(1000)}))
+    yield "`stream_qr`, 10⁷ × 5", partial(stream, rng)
+    yield "`sparse_cholesky`, 100,489 unknowns", partial(apart, large_network)
+    yield "`lab list`", timed(partial(shell, LAB, "list"))
+    yield "`lab fit`, 6 columns", partial(fit_files, folder, rng)
+    yield "`lab run x0`", computing_and_drawing
+    yield "`make`", partial(make, folder)
