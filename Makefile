@@ -54,7 +54,7 @@ lint: $(VENV)/lint.installed ## Run ruff, mypy and the import rules
 	$(BIN)/ruff format --check .
 	rm -rf build/lint && mkdir -p build/lint && cp -R lab build/lint && cp -R experiments build/lint/lab
 	cd build/lint && $(abspath $(BIN))/mypy --config-file ../../setup.cfg --cache-dir ../mypy -p lab
-	cd build/lint && $(abspath $(BIN))/lint-imports --config ../../setup.cfg --no-cache
+	cd build/lint && $(abspath $(BIN))/lint-imports ../../setup.cfg --no-cache
 
 format: $(VENV)/lint.installed ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .

@@ -15,6 +15,7 @@ from tabulate import tabulate
 
 import lab
 from benchmarks import features, race, races
+from lab.measure.problem import METHOD_NAMES
 from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
 
@@ -26,13 +27,22 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     versions = ", ".join(f"{name} {version(name)}" for name in LIBRARIES)
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}; {versions}."
+    processor = model[1] if model else platform.machine()
+    return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}; {versions}."
 
 
 def readable(row: dict[str, Any]) -> dict[str, str]:
-    target = "" if row["target"] is None else f"{row['target']:g}×" + " (missed)" * (row["ratio"] < row["target"])
+    target = (
+        ""
+        if row["target"] is None
+        else f"{row['target']:g}×" + " (missed)" * (row["ratio"] < row["target"])
+    )
     times = {key: features.seconds(row[key]) for key in ("lab", "its time")}
-    return row | times | {"ratio": f"{row['ratio']:.{2 if row['ratio'] < 10 else 0}f}×", "target": target}
+    return (
+        row
+        | times
+        | {"ratio": f"{row['ratio']:.{2 if row['ratio'] < 10 else 0}f}×", "target": target}
+    )
 
 
 def draw(rows: list[dict[str, Any]], path: Path) -> None:
@@ -42,10 +52,18 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
     figure, (ax,) = panels(1, height=0.24 * len(labels) + 1)
     ax.plot(data["target"].astype(float), places, "|", color="black", markersize=11, label="target")
     other = ~data["format"].isin(["float16", "bfloat16"])
-    for name, chosen, shade in ("float16", data["format"] == "float16", BLUE), ("bfloat16", data["format"] == "bfloat16", RED), ("other", other, "black"):
+    for name, chosen, shade in (
+        ("float16", data["format"] == "float16", BLUE),
+        ("bfloat16", data["format"] == "bfloat16", RED),
+        ("other", other, "black"),
+    ):
         ax.plot(data["ratio"][chosen], places[chosen], "o", color=shade, markersize=5, label=name)
     ax.axvline(1, **GUIDE)
-    ax.set(xscale="log", xlabel="times faster than the fastest peer with the same answer", ylim=(len(labels), -1))
+    ax.set(
+        xscale="log",
+        xlabel="times faster than the fastest peer with the same answer",
+        ylim=(len(labels), -1),
+    )
     ax.set_yticks(range(len(labels)), labels)
     figure.legend(loc="outside upper right", ncols=4, frameon=False)
     path.parent.mkdir(exist_ok=True)
@@ -57,13 +75,19 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
 @click.option("--publish", is_flag=True, help=f"Rewrite the figures in {PAGE}.")
 def main(only: str, publish: bool) -> None:
     """Run the cases whose names match the regular expression ONLY."""
-    rng, rows, timings = np.random.default_rng(), [], []
+    rng, rows, solves, timings = np.random.default_rng(), [], [], []
     click.echo(machine())
     with lab.threads(1), tempfile.TemporaryDirectory() as folder:
         for each in races.all_races(rng):
             if re.search(only, each.work):
                 rows.append(race.run(each))
-                click.echo("{:36} {:9} {:>9}  {:10} {:>9} {:>7}  {}".format(*readable(rows[-1]).values()))
+                click.echo(
+                    "{:36} {:9} {:>9}  {:10} {:>9} {:>7}  {}".format(*readable(rows[-1]).values())
+                )
+        for method in METHOD_NAMES:
+            if re.search(only, f"lstsq {method}"):
+                solves.append(features.solve(method, rng))
+                click.echo("; ".join(map(": ".join, solves[-1].items())))
         for name, measure in features.measurements(Path(folder), rng):
             if re.search(only, name):
                 timings.append({"feature": name, "measured": measure()})
@@ -71,10 +95,16 @@ def main(only: str, publish: bool) -> None:
     if rows:
         draw(rows, (PAGE.parent if publish else Path("build")) / "performance.png")
     if publish:
-        tables = (tabulate(table, "keys", "github") for table in (list(map(readable, rows)), timings))
+        tables = (
+            tabulate(table, "keys", "github", disable_numparse=True)
+            for table in (list(map(readable, rows)), solves, timings)
+        )
         text, heading, _ = PAGE.read_text(encoding="utf-8").partition("## Measurements\n")
         figures = "\n\n".join([machine(), "![The ratios](performance.png)", *tables])
-        PAGE.write_text(f"{text}{heading}\n{re.sub(' {2,}', ' ', re.sub('-{4,}', '---', figures))}\n", encoding="utf-8")
+        PAGE.write_text(
+            f"{text}{heading}\n{re.sub(' {2,}', ' ', re.sub('-{4,}', '---', figures))}\n",
+            encoding="utf-8",
+        )
 
 
 if __name__ == "__main__":

@@ -19,14 +19,15 @@ from benchmarks.race import fastest, once
 from lab import solvers
 from lab.data.networks import levelling_network
 from lab.experiments import x0
-from lab.measure.problem import METHOD_NAMES
 
 LAB = str(Path(sys.executable).with_name("lab"))
 Measurement = tuple[str, Callable[[], str]]
 
 
 def seconds(time: float) -> str:
-    unit, name = next((u, n) for u, n in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if time >= u or n == "µs")
+    unit, name = next(
+        (u, n) for u, n in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if time >= u or n == "µs"
+    )
     return f"{time / unit:.3g} {name}"
 
 
@@ -38,18 +39,25 @@ def peak(program: Callable[[], Any]) -> int:
     return used
 
 
-def solve(method: str, rng: np.random.Generator) -> str:
+def solve(method: str, rng: np.random.Generator) -> dict[str, str]:
     def problem(*shape: int) -> Callable[[], Any]:
         A, b = rng.normal(size=shape), rng.normal(size=shape[:-1])
         return lambda: lab.lstsq(A, b, method, "float32").status
 
-    programs = problem(10, 2), problem(20_000, 10), problem(200_000, 10), problem(10**4, 10, 2), problem(10**5, 10, 2)
-    if method == "gd":  # A batch waits for its slowest member, which grows slower with its size.
-        programs = programs[:3]
-    tiny, tall, taller, *batches = fastest(*programs)
-    text = f"10 × 2: {seconds(tiny)}; 20,000 × 10: {seconds(tall)}, with {peak(programs[1]) / 1.6e6:.1f} copies of A"
-    text += f"; ten times the rows: {taller / tall:.1f}×"
-    return text + (f"; ten times a batch of 10⁴: {batches[1] / batches[0]:.1f}×" if batches else "")
+    shapes = [(10, 2), (20_000, 10), (200_000, 10), (2000, 10, 2), (20_000, 10, 2)]
+    if method != "gd":  # Descent is slow, so its batches are a fifth of the size.
+        shapes[3:] = (10**4, 10, 2), (10**5, 10, 2)
+    programs = [problem(*shape) for shape in shapes]
+    programs[0]()  # Any compiling happens here.
+    tiny, tall, taller, batch, larger = fastest(*programs)
+    return {
+        "method": method,
+        "10 × 2": seconds(tiny),
+        "20,000 × 10": seconds(tall),
+        "peak, in copies of A": f"{peak(programs[1]) / (20_000 * 10 * 8):.1f}",
+        "10 times the rows": f"{taller / tall:.1f}×",
+        "10 times the batch": f"{larger / batch:.1f}×",
+    }
 
 
 def shell(*words: Any) -> float:
@@ -86,11 +94,14 @@ def large_network() -> str:
 
 def stream(rng: np.random.Generator) -> str:
     def solve(rows: int) -> Any:
-        matrices = (lab.array(rng.normal(size=(10_000, 5)), "float32") for _ in range(rows // 10_000))
+        matrices = (
+            lab.array(rng.normal(size=(10_000, 5)), "float32") for _ in range(rows // 10_000)
+        )
         return solvers.stream_qr((A, A.sum(1)) for A in matrices)
 
     small, large = (peak(partial(solve, rows)) / 2**20 for rows in (10**5, 10**7))
-    return f"{seconds(once(partial(solve, 10**7)))}; {large:.1f} MiB, against {small:.1f} MiB for 10⁵ rows"
+    time = once(partial(solve, 10**7))
+    return f"{seconds(time)}; {large:.1f} MiB, against {small:.1f} MiB for 10⁵ rows"
 
 
 def computing_and_drawing() -> str:
@@ -102,7 +113,8 @@ def computing_and_drawing() -> str:
         whole()
         computing, both = once(partial(measure, trial, format=STANDARD_FORMATS)), once(whole)
         command = shell(LAB, "run", "x0", "--out", folder)
-    return f"{seconds(command)}, of which computing {seconds(computing)} and drawing {seconds(both - computing)}"
+    shares = f"computing {seconds(computing)} and drawing {seconds(both - computing)}"
+    return f"{seconds(command)}, of which {shares}"
 
 
 def make(folder: Path) -> str:
@@ -111,8 +123,6 @@ def make(folder: Path) -> str:
 
 
 def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement]:
-    for method in METHOD_NAMES:
-        yield f"`lab.lstsq`, {method}, float32", partial(solve, method, rng)
     A, b = lab.data.prescribed(100, 10, 1e5, rng, 0.1)
 
     def timed(program: Callable[[], Any]) -> Callable[[], str]:
@@ -120,8 +130,14 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
 
     yield "`lab.refine`, GMRES, 100 × 10", timed(partial(lab.refine, A, b, scheme="gmres"))
     yield "`lab.lstsq`, mgs, dec8, 100 × 10", timed(partial(lab.lstsq, A, b, "mgs", "dec8"))
-    yield "`lab.explain`, MGS, 100 × 10", timed(partial(lab.explain, solvers.modified_gram_schmidt, A))
-    yield "`lab.sweep`, 1000 empty trials", timed(partial(lab.sweep, lambda rng, n: {}, {"n": range(1000)}))
+    yield (
+        "`lab.explain`, MGS, 100 × 10",
+        timed(partial(lab.explain, solvers.modified_gram_schmidt, A)),
+    )
+    yield (
+        "`lab.sweep`, 1000 empty trials",
+        timed(partial(lab.sweep, lambda rng, n: {}, {"n": range(1000)})),
+    )
     yield "`stream_qr`, 10⁷ × 5", partial(stream, rng)
     yield "`sparse_cholesky`, 100,489 unknowns", partial(apart, large_network)
     yield "`lab list`", timed(partial(shell, LAB, "list"))

@@ -18,7 +18,9 @@ def as_floats(result: Any) -> Any:
 
 def same_bits(ours: Any, theirs: Any) -> bool:
     x, y = as_floats(ours), as_floats(theirs)
-    return np.array_equal(x, y, equal_nan=True) and np.array_equal(np.signbit(x[x == 0]), np.signbit(y[y == 0]))
+    return np.array_equal(x, y, equal_nan=True) and np.array_equal(
+        np.signbit(x[x == 0]), np.signbit(y[y == 0])
+    )
 
 
 class Race(NamedTuple):

@@ -23,7 +23,8 @@ ELEMENTWISE = {
     "add 10⁶": (3, lambda x, y: x + y),
     "multiply 10⁶": (3, lambda x, y: x * y),
     "add, transposed": (2, lambda x, y: x + y.T),
-    "multiply, sliced": (2, lambda x, y: x[:, ::2] * y[:, 1::2]),
+    "add, a sliced block": (2, lambda x, y: x[1:, 100:900] + y[:-1, 200:]),
+    "multiply, every other column": (2, lambda x, y: x[:, ::2] * y[:, 1::2]),
     "add, broadcast": (2, lambda x, y: x + y[0]),
     "multiply, outer": (2, lambda x, y: x[:, :1] * y[:1]),
 }
@@ -42,7 +43,10 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
     info = getattr(gfloat.formats, "format_info_" + {"float16": "binary16"}.get(format, format))
     for label, target, x in ("round 10⁶", 5, data[0]), ("round, sliced", 2, data[0, :, ::2]):
         casts = {name: partial(x.astype, dtype), "APyTypes": partial(apy, x, format)}
-        casts |= {"gfloat": partial(gfloat.round_ndarray, info, x), "pychop": partial(peers.chopper(format), x)}
+        casts |= {
+            "gfloat": partial(gfloat.round_ndarray, info, x),
+            "pychop": partial(peers.chopper(format), x),
+        }
         yield Race(label, format, target, partial(lab.array, x, format), casts)
 
     x, y = stored(data[0], format), stored(data[1], format)
@@ -53,11 +57,23 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
     (a, p, s), (b, q, t) = ([part.ravel() for part in each] for each in (x, y))
     sums = {name: lambda: peers.by_reduce(p, 0), "APyTypes": s.sum}
     yield Race("sum 10⁶", format, 2, a.sum, sums)
-    yield Race("dot 10⁶", format, 2, lambda: a @ b, {name: lambda: peers.by_reduce(p * q, 0), "APyTypes": lambda: s @ t})
+    yield Race(
+        "dot 10⁶",
+        format,
+        2,
+        lambda: a @ b,
+        {name: lambda: peers.by_reduce(p * q, 0), "APyTypes": lambda: s @ t},
+    )
 
     drawn = tuple(map(int, rng.integers(50, 300, 3)))
-    for (m, k, n), label in ((200, 200, 200), "200 × 200"), (drawn, "{} × {} × {}, drawn".format(*drawn)):
-        (A, P, S), (B, Q, T) = stored(rng.normal(size=(m, k)), format), stored(rng.normal(size=(k, n)), format)
+    for (m, k, n), label in (
+        ((200, 200, 200), "200 × 200"),
+        (drawn, "{} × {} × {}, drawn".format(*drawn)),
+    ):
+        (A, P, S), (B, Q, T) = (
+            stored(rng.normal(size=(m, k)), format),
+            stored(rng.normal(size=(k, n)), format),
+        )
         products = {name: partial(peers.matmul, P, Q), "APyTypes": partial(S.__matmul__, T)}
         yield Race(f"matrix product {label}", format, 4, partial(np.matmul, A, B), products)
 
@@ -70,9 +86,19 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
         return np.allclose(as_floats(ours), as_floats(theirs), rtol=2.01 * a.u, atol=0)
 
     modes = apytypes.QuantizationMode
-    for mode, theirs, target, agree in ("up", modes.TO_POS, 8, same_bits), ("stochastic", modes.STOCH_WEIGHTED, 40, neighbours):
+    for mode, theirs, target, agree in (
+        ("up", modes.TO_POS, 8, same_bits),
+        ("stochastic", modes.STOCH_WEIGHTED, 40, neighbours),
+    ):
         operands = (lab.array(part, lab.Arithmetic(format, mode)) for part in (a, b))
-        yield Race(f"add 10⁶, {mode}", format, target, partial(np.add, *operands), {"APyTypes": partial(add_in, theirs)}, agree)
+        yield Race(
+            f"add 10⁶, {mode}",
+            format,
+            target,
+            partial(np.add, *operands),
+            {"APyTypes": partial(add_in, theirs)},
+            agree,
+        )
 
 
 def variants(algorithm: Any, A: Any, format: str, orders: str = "CF") -> dict[str, Any]:
@@ -85,10 +111,24 @@ def factorisations(format: str, rng: np.random.Generator) -> Races:
     drawn = int(rng.integers(300, 3000)), int(rng.integers(20, 80))
     for (m, n), target, note in ((1000, 100), 3, ""), ((20_640, 9), 2, ""), (drawn, 2, ", drawn"):
         A, P, _ = stored(rng.normal(size=(m, n)), format)
-        others = variants(peers.mgs, P, format) | {"APyTypes": partial(peers.mgs_in_apytypes, np.asarray(A), format)}
-        yield Race(f"MGS {m} × {n}{note}", format, target, partial(solvers.modified_gram_schmidt, A), others)
+        others = variants(peers.mgs, P, format) | {
+            "APyTypes": partial(peers.mgs_in_apytypes, np.asarray(A), format)
+        }
+        yield Race(
+            f"MGS {m} × {n}{note}",
+            format,
+            target,
+            partial(solvers.modified_gram_schmidt, A),
+            others,
+        )
         reflect = partial(lambda A, n: triangularise(A, n)[1], A, n)
-        yield Race(f"Householder {m} × {n}{note}", format, target, reflect, variants(peers.householder, P, format))
+        yield Race(
+            f"Householder {m} × {n}{note}",
+            format,
+            target,
+            reflect,
+            variants(peers.householder, P, format),
+        )
 
     A, P, _ = stored(rng.normal(size=(10**5, 10, 2)), format)
     yield Race(
@@ -99,7 +139,13 @@ def factorisations(format: str, rng: np.random.Generator) -> Races:
     A, P, _ = stored(rng.normal(size=(100, 15)), format)
     small = partial(solvers.modified_gram_schmidt, A)
     yield Race("MGS 100 × 15", format, 1, small, variants(peers.mgs, P, format))
-    yield Race("MGS 100 × 15", format, 20, small, {"pychop": partial(peers.mgs_in_pychop, np.asarray(A), format)})
+    yield Race(
+        "MGS 100 × 15",
+        format,
+        20,
+        small,
+        {"pychop": partial(peers.mgs_in_pychop, np.asarray(A), format)},
+    )
 
 
 def loops(format: str, rng: np.random.Generator) -> Races:
@@ -120,12 +166,17 @@ def loops(format: str, rng: np.random.Generator) -> Races:
     mp, chop = mpmath.MPContext(), peers.chopper(format)
     mp.prec = peers.BITS[format][1] + 1
     ours, work = partial(sum_of_squares, list(lab.array(values, format))), "loop on single numbers"
-    yield Race(work, format, 1, ours, {"mpmath": partial(sum_of_squares, list(map(mp.mpf, values)))})
+    yield Race(
+        work, format, 1, ours, {"mpmath": partial(sum_of_squares, list(map(mp.mpf, values)))}
+    )
     yield Race(work, format, 50, ours, {"pychop": chopped})
     name, dtype = NATIVE[format]
     yield Race(work, format, None, ours, {name: partial(sum_of_squares, list(map(dtype, values)))})
 
-    (A, P, _), (b, q, _) = stored(rng.normal(size=(16_512, 9)), format), stored(rng.normal(size=16_512), format)
+    (A, P, _), (b, q, _) = (
+        stored(rng.normal(size=(16_512, 9)), format),
+        stored(rng.normal(size=16_512), format),
+    )
     batches = np.split(rng.permutation(len(b)), len(b) // 64)
 
     def epoch() -> Any:
@@ -133,7 +184,13 @@ def loops(format: str, rng: np.random.Generator) -> Races:
         *_, (w, _) = solvers.descend(gradient, np.zeros_like(A[0]), [0.05] * len(batches))
         return w
 
-    yield Race("epoch of batch-64 descent", format, None, epoch, {name: partial(peers.epoch, P, q, batches, 0.05)})
+    yield Race(
+        "epoch of batch-64 descent",
+        format,
+        None,
+        epoch,
+        {name: partial(peers.epoch, P, q, batches, 0.05)},
+    )
 
 
 def references(rng: np.random.Generator) -> Races:
@@ -146,7 +203,14 @@ def references(rng: np.random.Generator) -> Races:
     for m, n, target in (10, 2, 10), (100, 15, 40), (2000, 9, 40), (300, 50, 40):
         A, b = rng.normal(size=(m, n)), rng.normal(size=m)
         theirs = partial(mp.qr_solve, mp.matrix(A.tolist()), mp.matrix(b.tolist()))
-        yield Race(f"reference {m} × {n}", "exact", target, partial(lab.reference.lstsq, A, b), {"mpmath": theirs}, agree)
+        yield Race(
+            f"reference {m} × {n}",
+            "exact",
+            target,
+            partial(lab.reference.lstsq, A, b),
+            {"mpmath": theirs},
+            agree,
+        )
 
 
 def trial(rng: np.random.Generator, seed: int) -> dict[str, Any]:
@@ -160,9 +224,22 @@ def two_cores(rng: np.random.Generator) -> Races:
 
     for format in NATIVE:
         A = lab.array(rng.normal(size=(800, 800)), format)
-        yield Race("product 800 × 800, two cores", format, 1.7, partial(product_on, 2, A), {"one core": partial(product_on, 1, A)})
+        yield Race(
+            "product 800 × 800, two cores",
+            format,
+            1.7,
+            partial(product_on, 2, A),
+            {"one core": partial(product_on, 1, A)},
+        )
     two, one = (partial(lab.sweep, trial, {"seed": range(600)}, workers=count) for count in (2, 1))
-    yield Race("sweep of 600 fits, two cores", "float32", 1.7, two, {"one core": one}, lambda x, y: x.equals(y))
+    yield Race(
+        "sweep of 600 fits, two cores",
+        "float32",
+        1.7,
+        two,
+        {"one core": one},
+        lambda x, y: x.equals(y),
+    )
 
 
 def all_races(rng: np.random.Generator) -> Races:

@@ -115,7 +115,7 @@ def _list_option(
 
     return click.option(
         f"--{name}", f"{name}s", metavar="NAME", multiple=True, default=tuple(default),
-        show_default=True, callback=callback, help=f"{help} Repeat it, or list several with commas.",
+        show_default=True, callback=callback, help=f"{help} Repeat it, or use commas.",
     )  # fmt: skip
 
 

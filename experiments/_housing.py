@@ -89,7 +89,7 @@ class Study:
         return np.asarray(path(gradient, stored(LINE_START), constant(LINE_RATE), LINE_STEPS))
 
     def two_features(self, scale: Any) -> tuple[Any, Any, Any]:
-        """Income and age, scaled; their weights; and descent at 1/λmax until within 1e-3 of them."""
+        """Income and age, scaled; their weights; and descent at 1/λmax to within 1e-3."""
         A, y = scale(stored(self.X[:, :2])), stored(self.y)
         best, points = least_squares(A, y), [stored([0, 0])]
         for w, _ in islice(

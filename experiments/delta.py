@@ -48,7 +48,7 @@ def trial(
 def explorer(deltas: Any) -> Explorer:
     A, y = near_twins(deltas)
     problem, decades = Problem(A, y), np.log10(deltas)
-    s = np.asarray(lab.solvers.jacobi_svd(problem.A).s)  # type: ignore[arg-type]
+    s = np.asarray(lab.solvers.jacobi_svd(problem.A).s)
     shares = np.log10(s / s[:, :1])
     lines = [
         Mark(f"σ{'₁₂₃'[k]} / σ₁", colour(k, k), "line", decades, shares[:, k]) for k in range(3)

@@ -70,8 +70,9 @@ def run(data: Path | None) -> Result:
     lines.set_title("The same steps, as lines through the data")
     lines.legend(loc="upper left")
     shown = results.iloc[[0, 1, *(k + 2 for k in SHOWN_STEPS)]]
-    finding = """Each point of the loss surface is a whole line. A grid costs a pass through the data for
-        each point and still misses; descent costs a pass for each step, and follows the slope down."""
+    finding = """Each point of the loss surface is a whole line. A grid costs a pass through the
+        data for each point and still misses; descent costs a pass for each step, and follows the
+        slope down."""
     return Result(
         results,
         finding,

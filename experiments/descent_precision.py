@@ -23,7 +23,7 @@ from lab.experiments._command import (
 from lab.experiments._housing import Study, sgd, stored, study
 from lab.report import Result, Table, curves, legend, panels
 from lab.report.tables import pivot
-from lab.solvers import constant, descend, mean_gradient, with_master_weights
+from lab.solvers import constant, descend, mean_gradient, squared_loss, with_master_weights
 
 SECTION = "Regression in low precision"
 FULL_RATE = 0.5
@@ -58,12 +58,14 @@ def trial(s: Study, rng: Any, format: str, kind: str, variant: str, seed: int) -
     each_pass = islice(
         descend(gradient, w, rates), per_pass - 1, PASSES[kind][-1] * per_pass, per_pass
     )
-    return [
-        # The loss is quadratic, so its excess needs no subtraction.
-        {"passes": k, "excess": (excess := ((s.training[0] @ (stored(w) - s.weights)) ** 2).mean() / 2),
-         "status": "ok" if np.isfinite(excess) else "overflow"}
-        for k, (w, _) in enumerate(each_pass, 1) if k in PASSES[kind]
-    ]  # fmt: skip
+    rows = []
+    for passes, (reached, _) in enumerate(each_pass, 1):
+        if passes in PASSES[kind]:
+            # The loss is quadratic, so its excess needs no subtraction.
+            excess = squared_loss(s.training[0] @ (stored(reached) - s.weights)).mean()
+            status = "ok" if np.isfinite(excess) else "overflow"
+            rows.append({"passes": passes, "excess": excess, "status": status})
+    return rows
 
 
 @experiment
@@ -101,9 +103,10 @@ def run(data: Path | None, seeds: int, formats: tuple[str, ...]) -> Result:
 
     table = pivot(last.assign(case=last["format"] + ", " + last["kind"]), "variant", "case", cell)
     caption = "Median loss above the minimum after 300 full passes, or 30 passes in batches of 64."
-    finding = """Stalled sums shorten the full gradient and slow the start, which a float32 accumulator
-        cures. The lasting stall is in the weights, which freeze once the steps are below their spacing.
-        Stochastic rounding repairs part of that, and master weights nearly all of it for mini-batches."""
+    finding = """Stalled sums shorten the full gradient and slow the start, which a float32
+        accumulator cures. The lasting stall is in the weights, which freeze once the steps are
+        below their spacing. Stochastic rounding repairs part of that, and master weights nearly all
+        of it for mini-batches."""
     return Result(results, finding, [Table(caption, table)], figure)
 
 

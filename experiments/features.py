@@ -68,8 +68,9 @@ def run(formats: tuple[str, ...]) -> Result:
         title=f"Householder in {formats[0]}",
     )
     legend(figure)
-    finding = """A model need only be linear in its weights. The two bases draw nearly the same curve, but
-        high powers are almost copies of each other, so their weights are soon lost to rounding."""
+    finding = """A model need only be linear in its weights. The two bases draw nearly the same
+        curve, but high powers are almost copies of each other, so their weights are soon lost to
+        rounding."""
     table = data[["format", "kind", "count", "cond", "rms", "digits"]].round({"digits": 1})
     return Result(
         data,

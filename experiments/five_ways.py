@@ -80,9 +80,9 @@ def run(formats: tuple[str, ...]) -> Result:
         )
         for case, rows in groups(data, "case")
     ]
-    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The loss
-        belongs to the algorithm, not the library, though luck plays a part: with whole numbers for x,
-        AᵀA is exact, and the lab's Cholesky happens to keep ten digits."""
+    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The
+        loss belongs to the algorithm, not the library, though luck plays a part: with whole numbers
+        for x, AᵀA is exact, and the lab's Cholesky happens to keep ten digits."""
     return Result(data, finding, tables, figure)
 
 

@@ -67,9 +67,10 @@ def run(terms: int, formats: tuple[str, ...]) -> Result:
     legend(figure)
     caption = "The sum, and the first n that changes nothing. A stochastic sum never stalls."
     table = Table(caption, pivot(data, "format", "rounding", outcome))
-    finding = """A divergent series converges in floating point: once a term is under half the spacing
-        of the sum, it is absorbed whole. Rounding up turns each such term into a full step instead.
-        Stochastic rounding takes that step with the right odds, and so keeps up on average."""
+    finding = """A divergent series converges in floating point: once a term is under half the
+        spacing of the sum, it is absorbed whole. Rounding up turns each such term into a full step
+        instead. Stochastic rounding takes that step with the right odds, and so keeps up on
+        average."""
     return Result(data, finding, [table], figure)
 
 

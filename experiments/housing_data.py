@@ -49,7 +49,10 @@ def run(data: Path | None) -> Result:
     for ax, name in (rooms, "AveRooms"), (occupancy, "AveOccup"):
         values = s.column(name)
         ax.hist(
-            values, np.geomspace(max(values.min(), 0.1), values.max(), 50), color=BLUE, log=True
+            values,
+            np.geomspace(max(values.min(), 0.1), values.max(), 50).tolist(),
+            color=BLUE,
+            log=True,
         )
         title = f"Median {np.median(values):.1f}, largest {values.max():.0f}"
         ax.set(xscale="log", xlabel=name, ylabel="districts", title=title)
@@ -58,9 +61,10 @@ def run(data: Path | None) -> Result:
     matrix.set_yticks(range(len(names)), names, fontsize=9)
     matrix.set_title("Correlations")
     matrix.grid(False)
-    finding = f"""{capped.mean():.1%} of the prices are the cap itself. A few districts have hundreds of
-        times the usual occupancy, and they will pull on any squared loss. Rooms go with bedrooms, and
-        latitude against longitude. The data are from the 1990 US census (Pace and Barry, 1997)."""
+    finding = f"""{capped.mean():.1%} of the prices are the cap itself. A few districts have
+        hundreds of times the usual occupancy, and they will pull on any squared loss. Rooms go with
+        bedrooms, and latitude against longitude. The data are from the 1990 US census (Pace and
+        Barry, 1997)."""
     caption = "Compare each column's largest value with its 99th percentile."
     return Result(summary, finding, [Table(caption, summary)], figure)
 

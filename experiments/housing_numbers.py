@@ -84,10 +84,10 @@ def about_the_fits(s: Study) -> Numbers:
     yield "trimming: AveOccup weight", "-0.271", weights[OCCUPANCY]
     fit = lab.lstsq(s.standardised, s.y)
     stated_weights = "2.069 0.830 0.119 -0.266 0.306 -0.005 -0.039 -0.900 -0.871"
-    for name, stated, weight in zip(
+    for name, stated, found in zip(
         ("intercept", *FEATURES), stated_weights.split(), fit.x, strict=True
     ):
-        yield f"weight: {name}", stated, float(weight)
+        yield f"weight: {name}", stated, float(found)
     yield "rank", "9", fit.rank
 
 
@@ -165,7 +165,8 @@ def about_sgd(s: Study) -> Numbers:
         loss(*s.training, s.full_passes[-1]),
         "rate unstated: 1.5/λmax",
     )
-    note = f"settings unstated: {recipes.SEEDS} seeds, batch {recipes.BATCH}, rate {recipes.SGD_RATE}/(pass + 1)"
+    note = f"settings unstated: {recipes.SEEDS} seeds, batch {recipes.BATCH}, "
+    note += f"rate {recipes.SGD_RATE}/(pass + 1)"
     yield (
         "SGD after 1,000 samples",
         "0.768",
@@ -219,8 +220,9 @@ def run(data: Path | None) -> Result:
     legend(figure)
     results = results.drop(columns="units_off")
     shown = results.assign(agrees=results["agrees"].map({True: "yes", False: "no"}))
-    finding = f"""{results["agrees"].sum()} of {len(results)} numbers agree. Four of them depend on a random seed
-        that the lecture does not give, so they are shown as ranges, and agree if they fall inside."""
+    finding = f"""{results["agrees"].sum()} of {len(results)} numbers agree. Four of them depend on
+        a random seed that the lecture does not give, so they are shown as ranges, and agree if they
+        fall inside."""
     return Result(
         results,
         finding,

@@ -89,10 +89,11 @@ def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -
         tables.append(Table(caption, pivot(rows, "case", "method", error_cell)))
     figure.colorbar(image, ax=axes, label="share of the format's digits", pad=0.02)
     figure.suptitle("Correct digits of the nine weights (× failed)")
-    finding = """With sequential sums, nothing survives in 16 bits however well the features are scaled:
-        the sums stall long before the last row. Once they are pairwise or wide, standardised features
-        keep enough digits to predict as well as float64. On raw features in float16, only the
-        SVD avoids overflow, since it scales its columns. Features are scaled in float64, then stored."""
+    finding = """With sequential sums, nothing survives in 16 bits however well the features are
+        scaled: the sums stall long before the last row. Once they are pairwise or wide,
+        standardised features keep enough digits to predict as well as float64. On raw features in
+        float16, only the SVD avoids overflow, since it scales its columns. Features are scaled in
+        float64, then stored."""
     return Result(results, finding, tables, figure)
 
 

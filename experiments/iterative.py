@@ -39,7 +39,7 @@ def trial(rng: Any, format: str, cond: float, seed: int) -> list[Any]:
         [],
     )
     for method, stepper in STEPPERS.items():
-        iterates = enumerate(islice(stepper(A, b), MOST_STEPS))  # type: ignore[arg-type]
+        iterates = enumerate(islice(stepper(A, b), MOST_STEPS))
         near = (
             k for k, (x, *_) in iterates if np.square(np.asarray(x) - true).sum() < tolerance**2
         )
@@ -104,9 +104,9 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
             pd.DataFrame(ends),
         )
     )
-    finding = """Doubling κ at most doubles the steps of CGLS and LSQR, which are the same method on paper,
-        and triples or quadruples those of descent. Every step is a combination of the rows of A,
-        so a start at zero ends at the solution of minimum norm."""
+    finding = """Doubling κ at most doubles the steps of CGLS and LSQR, which are the same method on
+        paper, and triples or quadruples those of descent. Every step is a combination of the rows
+        of A, so a start at zero ends at the solution of minimum norm."""
     return Result(data, finding, tables, figure)
 
 

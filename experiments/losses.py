@@ -76,12 +76,15 @@ def run(formats: tuple[str, ...]) -> Result:
     lines.set(xlabel="x", ylabel="y", title=f"A line with {OUTLIERS} outliers")
     legend(figure)
     tables = [
-        Table(f"The best constant in {name}, on a grid of 0.01. Only the first column keeps moving.",
-              pivot(rows[rows["fifth"] % 5 == 0], "fifth", "loss", lambda row: row["minimum"].item()))
+        Table(
+            f"The best constant in {name}, on a grid of 0.01. Only the first column keeps moving.",
+            pivot(rows[rows["fifth"] % 5 == 0], "fifth", "loss", lambda row: row["minimum"].item()),
+        )
         for name, rows in groups(data, "format")
-    ]  # fmt: skip
-    finding = """The pull of a point is the slope of its penalty. That grows without bound for the square,
-        so the mean follows the outlier; it is capped for the other two, which stay with the majority."""
+    ]
+    finding = """The pull of a point is the slope of its penalty. That grows without bound for the
+        square, so the mean follows the outlier; it is capped for the other two, which stay with the
+        majority."""
     return Result(data, finding, tables, figure, explorer())
 
 

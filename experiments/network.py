@@ -51,7 +51,7 @@ def trial(network: Network, true: Any, rng: Any, format: str, heights: str) -> l
 @formats_option("float16", "float32", "float64")
 def run(side: int, formats: tuple[str, ...]) -> Result:
     network = levelling_network(side, np.random.default_rng(0), HEIGHT)
-    true: Any = sparse_cholesky(network.A, lab.array(network.b, "float128")).x - HEIGHT  # type: ignore[arg-type]
+    true: Any = sparse_cholesky(network.A, lab.array(network.b, "float128")).x - HEIGHT
     data = measure(partial(trial, network, true), format=formats, heights=("raw", "centred"))
 
     figure, (*spies, ax) = panels(3, 3)
@@ -60,7 +60,7 @@ def run(side: int, formats: tuple[str, ...]) -> Result:
         [],
     )
     for spy, (name, order) in zip(spies, orders.items(), strict=True):
-        rows, columns = factor_pattern(network.A, lab.array(network.b), order)  # type: ignore[arg-type]
+        rows, columns = factor_pattern(network.A, lab.array(network.b), order)
         G = np.array((network.A.T @ network.A)[order][:, order].nonzero())
         G = G[:, G[0] <= G[1]]
         spy.plot(columns, rows, "s", color=BLUE, markersize=0.5, rasterized=True)
@@ -103,9 +103,9 @@ def run(side: int, formats: tuple[str, ...]) -> Result:
             f"Digits of the heights above {HEIGHT} m, against a float128 solution.",
         ),
     ]
-    finding = """Eliminating a benchmark links all its neighbours, so the order decides how much of R fills
-        in; the gain widens with the network. It does not decide the digits. Those depend on the size of
-        the unknowns, which is why surveyors solve for small corrections."""
+    finding = """Eliminating a benchmark links all its neighbours, so the order decides how much of
+        R fills in; the gain widens with the network. It does not decide the digits. Those depend on
+        the size of the unknowns, which is why surveyors solve for small corrections."""
     return Result(data, finding, tables, figure)
 
 

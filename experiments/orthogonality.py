@@ -38,7 +38,7 @@ def trial(rng: Any, format: str, seed: int) -> list[Any]:
         stored: Any = lab.array(A, format)
         cond = lab.lstsq(stored, b, "mgs").cond
         for method, qr in FACTORISATIONS.items():
-            loss = orthogonality_loss(qr(stored)[0])  # type: ignore[operator]
+            loss = orthogonality_loss(qr(stored)[0])
             status = "ok" if np.isfinite(loss) else "breakdown"
             rows.append(
                 {"target": target, "cond": cond, "method": method, "loss": loss, "status": status}
@@ -55,7 +55,7 @@ def slope(rows: pd.DataFrame) -> float:
     if rising["target"].nunique() < 2:
         return np.nan
     x, y = (lab.array(function("log10", rising[name])) for name in ("cond", "loss"))
-    return round(float(solvers.centred_sums(x, y).x[1]), 1) + 0.0  # type: ignore[arg-type]
+    return round(float(solvers.centred_sums(x, y).x[1]), 1) + 0.0
 
 
 @experiment
@@ -76,8 +76,8 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     caption = (
         "The power of κ at which orthogonality is lost. Blank where the format has too little room."
     )
-    finding = """The two Gram-Schmidt processes do the same operations in a different order, and that
-        order is worth a whole factor of κ. A second pass buys back the other."""
+    finding = """The two Gram-Schmidt processes do the same operations in a different order, and
+        that order is worth a whole factor of κ. A second pass buys back the other."""
     return Result(data, finding, [Table(caption, pivot(data, "format", "method", slope))], figure)
 
 

@@ -5,6 +5,7 @@ districts than about cheap ones.
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,13 +29,21 @@ def run(data: Path | None) -> Result:
     parts = {"all": y == y, "capped": capped, "not capped": ~capped}
     parts |= {f"quarter {k + 1} by median prediction": quarters == k for k in range(4)}
     results = pd.DataFrame(
-        {"districts": name, "count": part.sum(), "mean residual": errors[part].mean(), "MAE": abs(errors[part]).mean(),
-         "share of error": abs(errors[part]).sum() / abs(errors).sum(), "band width": (high - low)[part].mean(), "coverage": inside[part].mean()}
-        for name, part in parts.items() if part.any()
-    )  # fmt: skip
+        {
+            "districts": name,
+            "count": part.sum(),
+            "mean residual": errors[part].mean(),
+            "MAE": abs(errors[part]).mean(),
+            "share of error": abs(errors[part]).sum() / abs(errors).sum(),
+            "band width": (high - low)[part].mean(),
+            "coverage": inside[part].mean(),
+        }
+        for name, part in parts.items()
+        if part.any()
+    )
 
     figure, (actual, band, residuals, spread) = panels(4)
-    dots = {
+    dots: dict[str, Any] = {
         "s": 4,
         "c": np.where(capped, RED, BLUE),
         "alpha": 0.35,
@@ -61,7 +70,7 @@ def run(data: Path | None) -> Result:
         ylabel="actual price",
         title=f"The band holds {inside.mean():.1%}",
     )
-    band.set_xlim(np.percentile(middle, [0.1, 99.9]))  # One prediction is far below zero.
+    band.set_xlim(*np.percentile(middle, [0.1, 99.9]))  # One prediction is far below zero.
     residuals.scatter(predicted, errors, **dots)
     residuals.axhline(0, linestyle="--", **GUIDE)
     residuals.set(
@@ -81,8 +90,9 @@ def run(data: Path | None) -> Result:
     )
     legend(figure)
     finding = f"""Capped districts are underpredicted, but they carry only
-        {abs(errors[capped]).sum() / abs(errors).sum():.0%} of the absolute error. The residuals are skewed
-        and fan out with the price, which a quantile band shows and a single error figure hides."""
+        {abs(errors[capped]).sum() / abs(errors).sum():.0%} of the absolute error. The residuals are
+        skewed and fan out with the price, which a quantile band shows and a single error figure
+        hides."""
     return Result(
         results,
         finding,

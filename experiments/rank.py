@@ -50,13 +50,19 @@ def run(formats: tuple[str, ...]) -> Result:
         ax.locator_params("x", integer=True)
     legend(figure)
     summary = pd.DataFrame(
-        {"matrix": matrix, "format": name, "method": method, "smallest": f"{rows['size'].min():.5g}",
-         "rank": int((rows["size"] > THRESHOLD * rows["size"].max()).sum())}
+        {
+            "matrix": matrix,
+            "format": name,
+            "method": method,
+            "smallest": f"{rows['size'].min():.5g}",
+            "rank": int((rows["size"] > THRESHOLD * rows["size"].max()).sum()),
+        }
         for (name, matrix, method), rows in data.groupby(["format", "matrix", "method"], sort=False)
-    )  # fmt: skip
+    )
     caption = f"The rank at a threshold of {THRESHOLD:g}. The methods disagree on Kahan's matrix."
-    finding = """Pivots usually track the singular values within a small factor, at a fraction of the cost.
-        But nothing guarantees it: only the SVD sees that Kahan's matrix is nearly singular."""
+    finding = """Pivots usually track the singular values within a small factor, at a fraction of
+        the cost. But nothing guarantees it: only the SVD sees that Kahan's matrix is nearly
+        singular."""
     return Result(data, finding, [Table(caption, summary)], figure)
 
 

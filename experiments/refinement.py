@@ -66,13 +66,13 @@ def run(factor: str, work: str, seeds: int) -> Result:
         )
         image = heat_map(ax, decades, "residual", "cond", limit, label)
         ax.set(title=scheme, xlabel="log₁₀κ", ylabel="log₁₀‖r‖")
-        caption = f"Median digits by {scheme} refinement in {work}, with factors in {factor}; a column for each κ."
+        caption = f"Median digits of {scheme} ({factor} factors, {work} work) for each ‖r‖ and κ."
         tables.append(digits_table(rows, "residual", "cond", caption))
     figure.colorbar(image, ax=axes, label="correct digits", pad=0.02)
     figure.suptitle(f"{factor} factors, {work} solution. Numbers are steps; × did not converge.")
-    finding = """Plain refinement converges just as briskly when the residual is large, but to the wrong
-        answer. Björck's scheme either gets nearly every digit or says that it failed, and GMRES pushes that
-        edge out by about three decades of κ."""
+    finding = """Plain refinement converges just as briskly when the residual is large, but to the
+        wrong answer. Björck's scheme either gets nearly every digit or says that it failed, and
+        GMRES pushes that edge out by about three decades of κ."""
     return Result(data, finding, tables, figure)
 
 

@@ -75,8 +75,8 @@ def run(noise: float, seeds: int, formats: tuple[str, ...]) -> Result:
         )
         tables.append(Table(f"Median error in {name}. Too little and too much both cost.", medians))
     legend(figure)
-    finding = """To the left, dividing by small singular values blows the noise up; to the right, the
-        signal is thrown away. The choice of τ matters far more than the choice of filter."""
+    finding = """To the left, dividing by small singular values blows the noise up; to the right,
+        the signal is thrown away. The choice of τ matters far more than the choice of filter."""
     return Result(data, finding, tables, figure)
 
 

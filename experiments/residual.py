@@ -60,9 +60,9 @@ def run(seeds: int, formats: tuple[str, ...], methods: tuple[str, ...]) -> Resul
         caption = f"Median digits in {name} at κ = {cond:.0e}. QR's lead shrinks down the table."
         tables.append(digits_table(rows, "residual", "method", caption))
     legend(figure, 5)
-    finding = """With a large residual the problem itself has condition κ², as float32's data limit shows,
-        so no backward stable method can avoid it. Refinement with a wider residual does find the
-        solution of the stored data, which by then differs from the one that was wanted."""
+    finding = """With a large residual the problem itself has condition κ², as float32's data limit
+        shows, so no backward stable method can avoid it. Refinement with a wider residual does find
+        the solution of the stored data, which by then differs from the one that was wanted."""
     return Result(data, finding, tables, figure)
 
 

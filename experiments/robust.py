@@ -70,10 +70,11 @@ def run(data: Path | None, seeds: int) -> Result:
     for ax in left, right:
         ax.set_ylim(len(shown) - 0.4, -0.6)
     rank = int((draws["test MAE"] <= draws["test MAE"][0]).sum())
-    finding = f"""The fullest district of the test set is not among the training rows, so it cannot be what
-        flattens the least-squares weight. It does weigh heavily on the test error of any fit with a real weight
-        on occupancy. RANSAC is a lottery, in which seed 0 ranks {rank} of {seeds}."""
-    caption = "The last column leaves out one test district. Trimming goes from the worst to among the best."
+    finding = f"""The fullest district of the test set is not among the training rows, so it cannot
+        be what flattens the least-squares weight. It does weigh heavily on the test error of any
+        fit with a real weight on occupancy. RANSAC is a lottery, in which seed 0 ranks {rank} of
+        {seeds}."""
+    caption = "Leaving out one test district takes trimming from near the worst to near the best."
     return Result(pd.concat([fits, draws]), finding, [Table(caption, shown)], figure)
 
 

@@ -46,8 +46,9 @@ def run(data: Path | None) -> Result:
         title = f"{name}: condition {largest / smallest:.3g}, {len(points) - 1} steps"
         ax.set(aspect="equal", xlabel="weight of income", ylabel="weight of house age", title=title)
     results = pd.DataFrame(rows)
-    finding = """The steepest direction limits the step, and the flattest then sets the pace. House age
-        varies far more than income in raw units, so the valley is narrow and descent crawls along it."""
+    finding = """The steepest direction limits the step, and the flattest then sets the pace. House
+        age varies far more than income in raw units, so the valley is narrow and descent crawls
+        along it."""
     caption = "Steps from zero at η = 1/λmax, until the weights are within 0.1%."
     return Result(results, finding, [Table(caption, results)], figure)
 

@@ -18,7 +18,7 @@ from lab.solvers import constant, robbins_monro
 
 SECTION = "Regression 8"
 STEPS, SHOWN = 1000, (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)
-SCHEDULES = {
+SCHEDULES: dict[str, Any] = {
     "constant 0.1": partial(constant, 0.1),
     "0.1 exp(−0.1 t)": lecture_decay,
     "Robbins-Monro 0.4 / t": partial(robbins_monro, 0.4),
@@ -57,12 +57,19 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     )
     legend(figure)
     tables = [
-        Table(f"Median distance from the minimum of x₁² + 2x₂² in {name}. Only the last keeps falling.",
-              pivot(rows[rows["step"].isin([10, 100, 1000])], "step", "schedule", lambda g: g["distance"].median()))
+        Table(
+            f"Median distance from the minimum in {name}. Only the last keeps falling.",
+            pivot(
+                rows[rows["step"].isin([10, 100, 1000])],
+                "step",
+                "schedule",
+                lambda g: g["distance"].median(),
+            ),
+        )
         for name, rows in groups(data, "format")
-    ]  # fmt: skip
-    finding = """The rates must add up to infinity, or the descent runs out of road; and they must shrink,
-        or the noise never averages out. Of these three, only 1/t does both."""
+    ]
+    finding = """The rates must add up to infinity, or the descent runs out of road; and they must
+        shrink, or the noise never averages out. Of these three, only 1/t does both."""
     return Result(data, finding, tables, figure)
 
 

@@ -69,10 +69,10 @@ def run(data: Path | None) -> Result:
             dict.fromkeys(f"{x:.4f}" for x in (g["loss"].min(), g["loss"].max()))
         ),
     )
-    caption = f"Full descent at η = 1.5/λmax, and the range of {SEEDS} seeds at η = {SGD_RATE}/(pass + 1)."
+    caption = f"The loss at η = 1.5/λmax, and over {SEEDS} seeds at η = {SGD_RATE}/(pass + 1)."
     finding = """A gradient from 64 rows points almost the same way as one from all of them, at a
-        fraction of the cost. In the first passes, a batch that holds an extreme district can throw the
-        weights far off; the falling rate puts an end to that."""
+        fraction of the cost. In the first passes, a batch that holds an extreme district can throw
+        the weights far off; the falling rate puts an end to that."""
     return Result(results, finding, [Table(caption, table)], figure)
 
 

@@ -67,9 +67,9 @@ def run(formats: tuple[str, ...]) -> Result:
     )
     legend(figure)
     ends = pivot(data[data["step"] == 10], "rate", "format", lambda row: row["x"].item())
-    finding = f"""There is a best rate, and a cliff just past twice that. On the wave, descent leaps over the
-        deep valley and heads for a shallow one; its tenth point, {points[-1]:.2f}, is not yet that minimum,
-        which lies at {on_wave(1000)[-1]:.4f}."""
+    finding = f"""There is a best rate, and a cliff just past twice that. On the wave, descent leaps
+        over the deep valley and heads for a shallow one; its tenth point, {points[-1]:.2f}, is not
+        yet that minimum, which lies at {on_wave(1000)[-1]:.4f}."""
     return Result(
         data,
         finding,

@@ -58,15 +58,15 @@ def run(rows: int, chunk: int, seeds: int, formats: tuple[str, ...]) -> Result:
         digits_panel(ax, part, "cond", name)
         ax.set(xlabel="κ as stored")
     legend(figure, 4)
-    caption = "Median digits in {}, on {} rows in chunks of {}. The last two columns see all the rows at once."
+    caption = "Median digits in {}, on {} rows in chunks of {}; the last two take them whole."
     tables = [
         digits_table(
             part.rename(columns={"target": "κ"}), "κ", "method", caption.format(name, rows, chunk)
         )
         for name, part in groups(data, "format")
     ]
-    finding = """Streaming costs no digits: each way behaves like the method it is built on. A stream is
-        therefore no reason to form AᵀA, since the triangle R takes the same memory."""
+    finding = """Streaming costs no digits: each way behaves like the method it is built on. A
+        stream is therefore no reason to form AᵀA, since the triangle R takes the same memory."""
     return Result(data, finding, tables, figure)
 
 

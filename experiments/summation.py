@@ -87,9 +87,9 @@ def run(terms: int, seeds: int, formats: tuple[str, ...]) -> Result:
         )
         for name, rows in groups(data, "format")
     ]
-    finding = """Rounding to nearest is a little better than stochastic rounding until the sum reaches
-        about 1/u, where it sticks. Changing the order of the additions costs nothing and cures
-        that; so do compensation and a wide accumulator. Bands hold 80% of the seeds."""
+    finding = """Rounding to nearest is a little better than stochastic rounding until the sum
+        reaches about 1/u, where it sticks. Changing the order of the additions costs nothing and
+        cures that; so do compensation and a wide accumulator. Bands hold 80% of the seeds."""
     return Result(data, finding, tables, figure)
 
 

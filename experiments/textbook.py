@@ -159,8 +159,9 @@ def run() -> Result:
     caption = (
         "Expected against computed, in float64 unless stated. An infinite error is a breakdown."
     )
-    finding = f"""{data["agrees"].sum()} of {len(data)} results fall in their ranges. In the plot, the classical
-        process cannot follow the singular values below √u, and the modified one follows them down to u."""
+    finding = f"""{data["agrees"].sum()} of {len(data)} results fall in their ranges. In the plot,
+        the classical process cannot follow the singular values below √u, and the modified one
+        follows them down to u."""
     return Result(
         data,
         finding,

@@ -60,10 +60,11 @@ def run(data: Path | None, folds: int) -> Result:
             "highest fold": each.max(0),
         }
     )
-    finding = f"""The weights of rooms and bedrooms have a correlation of {np.corrcoef(rooms, bedrooms)[0, 1]:.2f}
-        across folds: the data fix a combination of the two far better than either. Occupancy is unstable
-        for another reason, since its weight depends on whether a fold holds one of the extreme districts."""
-    caption = f"The full fit has rank {whole.rank} and κ = {whole.cond:.3g}, so rounding plays no part here."
+    finding = f"""The weights of rooms and bedrooms have a correlation of
+        {np.corrcoef(rooms, bedrooms)[0, 1]:.2f} across folds: the data fix a combination of the two
+        far better than either. Occupancy is unstable for another reason, since its weight depends
+        on whether a fold holds one of the extreme districts."""
+    caption = f"The rank is {whole.rank} and κ is {whole.cond:.3g}, so rounding plays no part."
     return Result(
         results.melt("fold", var_name="weight"), finding, [Table(caption, summary)], figure
     )

@@ -50,7 +50,7 @@ def trial(rng: Any, format: str) -> list[Any]:
 
 def closing_questions() -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    G = gram(lab.array(prescribed(30, 4, 1e3, rng)[0], "float128"))  # type: ignore[arg-type]
+    G = gram(lab.array(prescribed(30, 4, 1e3, rng)[0], "float128"))
     kept = [lab.lstsq(*prescribed(30, 4, 1e6, rng), "normal").digits for _ in range(21)]
     answers = {
         "κ(AᵀA) when κ(A) = 1000": lab.lstsq(G, np.ones(4)).cond,
@@ -68,9 +68,9 @@ def closing_questions() -> pd.DataFrame:
 def run(formats: tuple[str, ...]) -> Result:
     data = measure(trial, format=formats)
     *_, slope, intercept = map(float, steps("float64").values())
-    R = np.asarray(modified_gram_schmidt(lab.array(A))[1])  # type: ignore[arg-type]
+    R = np.asarray(modified_gram_schmidt(lab.array(A))[1])
     figure, (plane, ax) = panels(2, height=4.4)
-    arrows = [
+    arrows: list[Any] = [
         ("column 1", R[:, 0], BLUE),
         ("column x", R[:, 1], RED),
         ("x, centred", [0, R[1, 1]], GREEN),
@@ -102,8 +102,8 @@ def run(formats: tuple[str, ...]) -> Result:
         ),
         Table("The questions of section 6.9.", closing_questions()),
     ]
-    finding = """Removing from x its part along the column of ones subtracts the mean of x: the first
-        step of QR is centring. What remains is a triangle, solved from the bottom up."""
+    finding = """Removing from x its part along the column of ones subtracts the mean of x: the
+        first step of QR is centring. What remains is a triangle, solved from the bottom up."""
     return Result(data, finding, tables, figure)
 
 

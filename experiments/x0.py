@@ -55,7 +55,8 @@ def trial(shifts: Any, methods: tuple[str, ...], rng: Any, format: str) -> list[
 
 def explorer(data: pd.DataFrame) -> Explorer:
     shifts, formats = list(data["x0"].unique()), list(data["format"].unique())
-    decades, lines, cells = np.log10(shifts), {}, {}
+    decades, lines = np.log10(shifts), {}
+    cells: dict[Any, Any] = {}
     top = max(as_arithmetic(name).format.digits for name in formats)
     for name, rows in groups(data, "format"):
         kept = rows.assign(digits=rows["digits"].mask(rows["lost_rank"], 0))

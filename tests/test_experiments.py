@@ -137,7 +137,8 @@ def test_an_interrupted_save_leaves_the_old_files_whole(tmp_path):
 
 @pytest.mark.parametrize("word", ["--help", "list"])
 def test_help_and_list_import_nothing_heavy(word):
-    script = f"import sys; from lab.cli import main; main([{word!r}], standalone_mode=False); print(*sys.modules)"
+    script = f"from lab.cli import main; main([{word!r}], standalone_mode=False)\n"
+    script += "import sys; print(*sys.modules)"
     output = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout

@@ -35,7 +35,8 @@ EXPRESSIONS = """
     np.dot(A, v); v.dot(v); np.inner(v, v); np.tensordot(A, A, 1); V @ A; np.cross(v, V)
     np.linalg.norm(A); np.linalg.norm(v, 1); np.linalg.norm(A, np.inf); np.linalg.norm(A, axis=0)
     np.add.reduce(A); np.multiply.outer(v, v); np.append(v, 1); np.roll(v, 1); np.split(v, 3)[1]
-    np.median(A); np.average(v, weights=[1, 2, 1]); np.ptp(v); np.eye(2, like=A); np.ldexp(A, 0) if binary else A
+    np.median(A); np.average(v, weights=[1, 2, 1]); np.ptp(v); np.eye(2, like=A)
+    np.ldexp(A, 3) if binary else 8 * A
     np.divide(1, A, out=np.zeros_like(A), where=A != 0); np.take_along_axis(v, np.argsort(v), 0)
 """
 QUESTIONS = """

@@ -262,3 +262,14 @@ def test_the_line_formulas_agree_in_exact_arithmetic():
     x, y = lab.array([[1, 2, 3], [1, 2, 2]], "dec30")
     for formula in solvers.school_sums, solvers.centred_sums:
         assert np.asarray(formula(x, y).x) == pytest.approx([Fraction(2, 3), 0.5], rel=1e-15)
+
+
+@pytest.mark.parametrize("method", ["svd", "normal", "refined", solvers.mgs])
+def test_a_batch_solved_in_chunks_is_the_same(method, monkeypatch):
+    A = np.random.default_rng(0).normal(size=(5, 2, 6, 3)) * [1, 1, 99]
+    whole = lab.lstsq(A, np.arange(6), method, "float16")
+    monkeypatch.setattr("lab.measure.running.CHUNK", 80)
+    parts = lab.lstsq(A, np.arange(6), method, "float16")
+    assert_same_bits(parts.x, whole.x)
+    assert np.array_equal(parts.detail, whole.detail)
+    assert len(parts.history) == len(whole.history)

@@ -2,10 +2,10 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy import ndarray
+from numpy import asarray, ndarray
 from numpy.typing import NDArray
 
 from lab.arithmetic import codes, display
@@ -13,6 +13,11 @@ from lab.arithmetic.engine import Data, Engine
 from lab.arithmetic.engines import engine_for
 from lab.arithmetic.exact import exact
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike
+
+if TYPE_CHECKING:  # A lab array can stand wherever NumPy code expects an ndarray.
+    Duck = Any
+else:
+    Duck = object
 
 Method = Callable[..., Any]
 new = object.__new__
@@ -74,7 +79,7 @@ def _view(name: str) -> Method:
     )
 
 
-class Array:
+class Array(Duck):  # type: ignore[misc]
     """Numbers of one format, on which NumPy code rounds every operation. Made by `lab.array`."""
 
     __slots__ = ("_data", "_engine")
@@ -139,11 +144,11 @@ class Array:
     def __setitem__(self, index: Any, value: Any) -> None:
         own = isinstance(value, Array) and value._engine is self._engine
         data = value._data if own else data_in(self._engine, value)
-        if type(data) is ndarray and data.dtype == object:
-            # NumPy would store the whole array as one element.
+        if type(data) is ndarray and data.dtype.hasobject:
             data = data[()]
-            np.empty(np.shape(self._data[index]), bool)[...] = np.empty(np.shape(data), bool)
-            data = data.item() if np.size(data) == 1 and type(data) is ndarray else data
+            if type(data) is ndarray and type(self._data[index]) is not ndarray:
+                # NumPy would store the whole array as that one object.
+                raise ValueError("setting an array element with a sequence")
         self._data[index] = data
 
     def __len__(self) -> int:
@@ -289,7 +294,7 @@ class Scalar(Array):
     __ipow__, __ifloordiv__, __imod__ = Array.__pow__, Array.__floordiv__, Array.__mod__
 
     def __getitem__(self, index: Any) -> Array:
-        return wrap(np.asarray(self._data)[index], self._engine)
+        return wrap(asarray(self._data)[index], self._engine)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         raise TypeError("a single number cannot be changed in place")
@@ -347,6 +352,13 @@ def find_engine(values: Any) -> Engine | None:
 
 def unite(*operands: Any) -> tuple[Engine, list[Data]]:
     """The engine that operands share, and their data in it."""
+    first, last = operands[0], operands[-1]
+    if len(operands) <= 2 and isinstance(first, Array):  # The usual cases come first, for speed.
+        own = first._engine
+        if isinstance(last, Array) and last._engine is own:
+            return own, [first._data, last._data][: len(operands)]
+        if type(last) is float or type(last) is int:
+            return own, [first._data, own.store(last)]
     engine = find_engine(operands)
     if engine is None:
         raise TypeError("at least one operand must be a lab array; make it with lab.array")

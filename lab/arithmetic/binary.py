@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import gmpy2
@@ -102,7 +102,7 @@ class BinaryEngine(SummingEngine):
             gmpy2.mpq,
         }:
             # The nearest float64 will do, unless it is a number of the format or a midpoint.
-            near.flat = [_nearest(number) for number in numbers.flat]
+            near.flat[:] = [_nearest(number) for number in numbers.flat]
             spare = 52 - self.format.precision
             if spare >= 0 or self.rounder.mode == codes.NEAREST:
                 doubtful = np.asarray(~((abs(near) > 1e-300) & (abs(near) < 1e300)))
@@ -131,28 +131,25 @@ class BinaryEngine(SummingEngine):
         else:
             raise ValueError("the output array is read-only")
         start = self.stream.take(result.size) if self.stream else 0
-        call = self.recipes[operation], current.get().address, start, id(result)
-        if refusal := self._elementwise(*call, id(x), id(y), id(z)):
+        recipe, tally = self.recipes[operation], current.get().address
+        while refusal := self._elementwise(recipe, tally, start, id(result), id(x), id(y), id(z)):
             if refusal == loops.MISFIT:
                 shape = np.broadcast(x, y, z).shape
                 raise ValueError(f"a result of shape {shape} does not fit in {result.shape}")
             x, y, z = x.copy(), y.copy(), z.copy()
-            self._elementwise(*call, id(x), id(y), id(z))
         return result if result.ndim else result.item()
 
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
-        multiply, y = (0, x) if y is None else (self.recipes[MULTIPLY], y)
+        combine, multiply = self.recipes[operation], 0 if y is None else self.recipes[MULTIPLY]
+        y = x if y is None else y
         out = allocate_fold(x, y, axis, scans)
         terms = out.size if scans else out.size * x.shape[axis]
-        if terms:
-            recipes = self.recipes[operation], multiply
-            start = self.stream.take(2 * terms) if self.stream else 0
-            work = start, id(out), id(x), id(y), -1 - axis, scans
-            if terms < threading.WORTHWHILE:
-                self._fold(*recipes, current.get().address, *work, 0, 1)
-            else:
-                fold = self._fold
-                threading.share(lambda tally, *part: fold(*recipes, tally, *work, *part), out.size)
+        start = self.stream.take(2 * terms) if self.stream else 0
+        job = combine, multiply, start, id(out), id(x), id(y), -1 - axis, scans
+        if terms >= threading.WORTHWHILE:
+            threading.share(partial(self._fold, *job), out.size)
+        elif terms:
+            self._fold(*job, current.get().address, 0, 1)
         return out if out.ndim else out.item()
 
     def function(self, ufunc: np.ufunc, *operands: Data) -> Data:

@@ -60,7 +60,7 @@ def _fingerprint() -> str:
     return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 
-class _Notice(event.Listener):
+class _Notice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once in a process."""
 
     given = False

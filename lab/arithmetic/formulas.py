@@ -81,7 +81,7 @@ def _var(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False
 
 
 def _median(a: Any, axis: int | None = None) -> Any:
-    ordered = np.sort(a.ravel() if axis is None else np.moveaxis(a, axis, -1))
+    ordered: Any = np.sort(a.ravel() if axis is None else np.moveaxis(a, axis, -1))
     n = ordered.shape[-1]
     middle = _mean(ordered[..., (n - 1) // 2 : n // 2 + 1], -1)
     return np.where(np.isnan(ordered[..., -1]), ordered[..., -1], middle)[()]

@@ -1,9 +1,9 @@
 """Shapes and memory orders of results. They affect speed, and never a bit of the answer."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
+from numpy import empty, empty_like
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -22,31 +22,29 @@ def _broadcast(first: Shape, second: Shape, without: int = 0) -> Shape:
 def allocate(x: Floats, y: Floats, z: Floats) -> Floats:
     """Room for an elementwise result, laid out like its operands."""
     shape, other = x.shape, y.shape
-    if z is x and shape == other:
-        return np.empty_like(x)
-    full = _broadcast(shape, other) if z is x else _broadcast(_broadcast(shape, other), z.shape)
+    full = shape if shape == other else _broadcast(shape, other)
+    if z is not x:
+        full = _broadcast(full, z.shape)
     if full == shape:
-        return np.empty_like(x)
-    if full == other:
-        return np.empty_like(y)
-    return np.empty(full, order=_order(full, x, y))
+        return empty_like(x)
+    return empty_like(y) if full == other else _empty(full, x, y)
 
 
 def allocate_fold(x: Floats, y: Floats, axis: int, scans: bool) -> Floats:
     """Room for the sums along an axis."""
     if scans:
-        return np.empty_like(x)
+        return empty_like(x)
     shape = _broadcast(x.shape, y.shape, axis)
-    return np.empty(shape, order=_order(shape, x, y) if len(shape) > 1 else "C")
+    return _empty(shape, x, y) if len(shape) > 1 else empty(shape)
 
 
-def _order(shape: Shape, x: Floats, y: Floats) -> Any:
+def _empty(shape: Shape, x: Floats, y: Floats) -> Floats:
     """Column order if the first axis is long, and is already the fastest of an operand.
 
     That keeps the updates of a tall matrix, or of a batch of small ones, in long runs.
     """
     if shape[0] >= shape[-1]:
         for operand in x, y:
-            if operand.ndim >= len(shape) and len(operand) > 1 and operand.strides[0] == 8:
-                return "F"
-    return "C"
+            if operand.ndim >= len(shape) and operand.strides[0] == 8 and len(operand) > 1:
+                return empty(shape, None, "F")
+    return empty(shape)

@@ -19,6 +19,7 @@ from lab.arithmetic.tiles import (
     ROW,
     SECOND,
     SHORT,
+    STRIP,
     TABLE,
     THIRD,
     TILE,
@@ -73,7 +74,7 @@ def one(recipe: int, events: int, start: int, x: float, y: float, z: float) -> f
 def elementwise(recipe: int, events: int, start: int, out: int, x: int, y: int, z: int) -> int:
     """Apply a recipe to broadcast operands, and return 0; or else do nothing, and say why."""
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
-    results, xs, ys, zs = scratch(TILE), scratch(TILE), scratch(TILE), scratch(TILE)
+    results, xs, ys, zs = scratch(STRIP), scratch(STRIP), scratch(STRIP), scratch(STRIP)
     if not (fits(x, out) and fits(y, out) and fits(z, out)):
         return MISFIT
     rank = describe(table, (out, x, y, z), 0, False)
@@ -92,9 +93,12 @@ def elementwise(recipe: int, events: int, start: int, out: int, x: int, y: int, 
         if small and table[row * ROW + LENGTH] > table[ROW + LENGTH]:
             swap(table, 1, row)
 
-    job = events, start, size, scratch(TILE)
+    job = events, start, size, scratch(STRIP)
     width = min(table[LENGTH], TILE)
     height = TILE // width
+    for column in range(FIRST, POSITION):  # An operand that runs the other way is transposed.
+        if table[ROW + column] == 8 and abs(table[column]) > 8 and table[ROW + LENGTH] >= 8:
+            height = max(height, 8)
     for plane in range(count_planes(table, rank)):
         locate(table, rank, (out, x, y, z), plane, at)
         for i in range(0, table[ROW + LENGTH], height):
@@ -114,8 +118,8 @@ def elementwise(recipe: int, events: int, start: int, out: int, x: int, y: int, 
 
 
 def fold(
-    combine: int, multiply: int, events: int, start: int, out: int, x: int, y: int,
-    axis: int, scans: int, part: int, parts: int,
+    combine: int, multiply: int, start: int, out: int, x: int, y: int, axis: int, scans: int,
+    events: int, part: int, parts: int,
 ) -> None:  # fmt: skip
     """Combine x, or the products of x and y, from left to right along an axis.
 
@@ -125,7 +129,7 @@ def fold(
     """
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
     xs, ys, products = scratch(TILE), scratch(TILE), scratch(TILE)
-    totals, sums = scratch(TILE), scratch(TILE)
+    sums, spare, totals = scratch(TILE), scratch(TILE), 0
     rank = describe(table, (out, x, y, x), axis, not scans)
     length = table[axis * ROW + LENGTH]
     span = 2 * length  # Each term has one position for its product and one for its sum.
@@ -144,7 +148,7 @@ def fold(
     fused = recipe.operation == codes.FMA
     alone = recipe.operation == codes.ADD and recipe.twice and lanes < SHORT // 2
     alone = alone and not integers_at(events)[codes.THOROUGH]
-    width = 1 if alone else min(lanes, 256 if table[COST] <= 8 else 64)
+    width = 1 if alone else min(lanes, TILE if table[COST] <= 8 else 64)
     height, blocks = TILE // width, -(-lanes // width)
     tasks = count_planes(table, rank) * blocks
     for task in range(tasks * part // parts, tasks * (part + 1) // parts):
@@ -178,9 +182,9 @@ def fold(
                     operands = sums + step, a + step, b + step, before
                 run(combine, job, operands, (first + k * down + 1, 0, right), 1, columns)
                 k += 1
-            copy((totals, 0, 8), (sums + (rows - 1) * line, 0, 8), 1, columns)
             if scans:
                 copy(place(table, at, OUT, i, j), (sums, line, 8), rows, columns)
+            totals, sums, spare = sums + (rows - 1) * line, spare, sums
         if not scans:
             copy(place(table, at, OUT, 0, j), (totals, 0, 8), 1, columns)
 

@@ -70,6 +70,33 @@ def _call(typing: Any, address: Any, arguments: Any) -> Any:
     return INTEGER(INTEGER, types.UniTuple(INTEGER, len(arguments))), emit
 
 
+def _transpose(typing: Any, target: Any, target_step: Any, source: Any, source_step: Any) -> Any:
+    """Transpose a block of 8 runs of 8 floats in registers. Steps are the bytes between runs."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, target_step, source, source_step = arguments
+
+        def run(start: Any, step: Any, k: int) -> Any:
+            address = builder.add(start, builder.mul(step, step.type(k)))
+            return builder.inttoptr(address, ir.VectorType(ir.DoubleType(), 8).as_pointer())
+
+        runs = [builder.load(run(source, source_step, k), align=8) for k in range(8)]
+        halves = [[i // 2 + 8 * (i % 2) + start for i in range(8)] for start in (0, 4)]
+        masks = [ir.VectorType(ir.IntType(32), 8)(half) for half in halves]
+        for _ in range(3):  # Three perfect shuffles make a transpose.
+            runs = [
+                builder.shuffle_vector(runs[k], runs[k + 4], mask)
+                for k in range(4)
+                for mask in masks
+            ]
+        for k in range(8):
+            builder.store(runs[k], run(target, target_step, k), align=8)
+        return context.get_dummy_value()
+
+    return types.void(*[INTEGER] * 4), emit
+
+
+transpose: Callable[[int, int, int, int], None] = intrinsic(_transpose)
 fma: Callable[[float, float, float], float] = intrinsic(_fma)
 scratch: Callable[[int], int] = intrinsic(prefer_literal=True)(_scratch)
 call: Callable[[int, tuple[int, ...]], int] = intrinsic(_call)

@@ -98,7 +98,7 @@ def _move(engine: Engine, call: Callable[..., Any], data: list[Data]) -> Any:
 
 
 def _table(entries: str, run: Runner) -> dict[Any, Callable[..., Any]]:
-    table = {}
+    table: dict[Any, Callable[..., Any]] = {}
     for entry in entries.split():
         name, _, holders = entry.partition(":")
         function = attrgetter(name)(np)

@@ -120,7 +120,8 @@ class SoftwareEngine(SummingEngine):
         else:
             value, happened = self._exactly(operation, operands)
         result = self.rounder(value, happened, position, call)
-        if not isinstance(value, float) and absorbs(operation, *(operands * 3)[:3], result):
+        x, y, z = (operands * 3)[:3]
+        if not isinstance(value, float) and absorbs(operation, x, y, z, result):
             tally.current.get().slots[codes.ABSORBED] += 1
         return self.from_exact(result)
 

@@ -85,7 +85,9 @@ class SummingEngine(Engine):
         squares = self.total(x, x, axis)
         n, (lowest, highest) = x.shape[axis], self._safe_squares
         in_range = self._between(squares, n * lowest, highest)
-        if in_range is True or n == 0 or np.all(in_range):
+        if in_range is True:
+            return self.one(SQRT, squares, squares, squares)
+        if n == 0 or np.all(in_range):
             return self.apply(SQRT, squares, squares, squares)
         slots[:] = before  # The first attempt does not count.
         # The largest entry goes as high as it can without n such squares overflowing.

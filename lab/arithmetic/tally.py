@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lab.arithmetic import codes
 
@@ -62,10 +61,6 @@ class Events:
     def happened(self) -> int:
         """The set of events with a nonzero count, as bits."""
         return sum(1 << event for event in range(len(COUNTS)) if self.slots[event])
-
-    def struck(self, event: int) -> NDArray[np.bool_]:
-        """Which members of the batch met `event`."""
-        return (self.marks >> event & 1).astype(bool)
 
     def merge(self, other: "Events") -> None:
         self.slots[: len(COUNTS)] += other.slots[: len(COUNTS)]

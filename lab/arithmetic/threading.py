@@ -15,11 +15,12 @@ WORTHWHILE = 1 << 22  # the fewest terms for which starting a thread pays
 
 def _default() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    cores: int = numba.config.NUMBA_NUM_THREADS
     return min(cores, int(asked) or cores) if asked.isdecimal() else cores
 
 
-_limit = ContextVar("threads", default=_default())
+DEFAULT = _default()
+_limit = ContextVar("threads", default=DEFAULT)
 
 
 @contextmanager

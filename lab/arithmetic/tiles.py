@@ -7,9 +7,10 @@ how far a step along it moves each operand, in bytes, and the logical position, 
 from typing import Any
 
 from lab.arithmetic.compiler import inlined, shared
-from lab.arithmetic.machine import floats_at, integers_at, ndarray_at
+from lab.arithmetic.machine import floats_at, integers_at, ndarray_at, transpose
 
 TILE = 1024
+STRIP = 8 * TILE  # A tile that is transposed needs eight rows.
 OUT, FIRST, SECOND, THIRD, POSITION, LENGTH, COST = range(7)
 ROW = 8
 TABLE = 68 * ROW  # NumPy allows 64 axes.
@@ -150,7 +151,15 @@ def gather(tile: Place, rows: int, columns: int, buffer: int) -> int:
 @shared
 def copy(target: Place, source: Place, rows: int, columns: int) -> None:
     (to, to_down, to_right), (at, down, right) = target, source
-    if (columns < 8 and rows > columns) or (rows >= 8 and 0 < abs(down) < abs(right)):
+    if to_right == 8 and down == 8 and right not in (0, 8) and min(rows, columns) >= 8:
+        for j in range(0, columns, 8):
+            for i in range(0, rows, 8):
+                row, column = min(i, rows - 8), min(j, columns - 8)  # The last blocks overlap.
+                transpose(
+                    to + row * to_down + 8 * column, to_down, at + 8 * row + column * right, right
+                )
+        return
+    if columns < 8 and rows > columns:
         rows, columns, to_down, to_right, down, right = (
             columns, rows, to_right, to_down, right, down
         )  # fmt: skip

@@ -1,5 +1,14 @@
 """Test problems, and readers for users' own."""
 
 from lab.data.matrices import hilbert, kahan, lauchli, prescribed, vandermonde, with_singular_values
+from lab.data.networks import levelling_network
 
-__all__ = ["hilbert", "kahan", "lauchli", "prescribed", "vandermonde", "with_singular_values"]
+__all__ = [
+    "hilbert",
+    "kahan",
+    "lauchli",
+    "levelling_network",
+    "prescribed",
+    "vandermonde",
+    "with_singular_values",
+]

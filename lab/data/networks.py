@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from lab.data.portable import Floats
 
@@ -26,6 +25,8 @@ def levelling_network(
     side: int, rng: np.random.Generator, height: float = 1000, noise: float = 0.002
 ) -> Network:
     """side^2 benchmarks within 5 m of `height`, levelled with errors of `noise` metres."""
+    from scipy.sparse import coo_array
+
     grid = np.arange(side**2).reshape(side, side)
     start = np.append(grid[:, :-1], grid[:-1])
     end = np.append(grid[:, 1:], grid[1:])

@@ -22,7 +22,7 @@ def is_nist(text: str) -> bool:
 
 
 def read_nist(text: str) -> Certified:
-    """The model comes from the columns and the list of parameters, since a header can misname it."""
+    """The columns and the list of parameters give the model, since a header can misname it."""
     text = "\n".join(text.splitlines())
     parameters, columns = dict(PARAMETER.findall(text.expandtabs())), COLUMNS.search(text)
     if not parameters or not columns:

@@ -63,7 +63,8 @@ class Blame:
         self, wanted: Sequence[Node], change: Callable[[Step, Node, Any], Any]
     ) -> list[Any]:
         """The wanted nodes, when `change` may replace each exact value on the way to them."""
-        needed, changed = ancestors(wanted), {}
+        needed = ancestors(wanted)
+        changed: dict[Node, Any] = {}
         for step in self.steps:
             for node in filter(needed.__contains__, step.nodes):
                 value = node.shadow

@@ -53,7 +53,7 @@ def advice(results: pd.DataFrame) -> str:
             if worst["kept"] < best["kept"] - 1
             else ""
         )
-        return f"For {USEFUL_DIGITS} digits in every coefficient at the least precision, use {choice}{gap}."
+        return f"For {USEFUL_DIGITS} digits throughout at the least precision, use {choice}{gap}."
     cause = "Storing the data" if best["data_digits"] <= best["digits"] else "The arithmetic"
     return (
         f"Nothing tried keeps {USEFUL_DIGITS} digits in every coefficient; the best is {choice}. "

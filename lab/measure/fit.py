@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 import gmpy2
 import numpy as np
 
 from lab.arithmetic import Array, codes
-from lab.arithmetic.tally import Events
 from lab.measure import reference
 from lab.measure.digits import as_fraction, errors_squared, norm_digits
 from lab.measure.rational import ExactProblem
@@ -32,20 +31,20 @@ class Fit:
         problem: StoredProblem,
         method: str,
         solution: Solution,
-        seen: Events,
+        marks: Any,
         needs_full_rank: bool = False,
         truncates: bool = False,
     ) -> None:
         self.problem, self.method, self.arithmetic = problem, method, problem.arithmetic
-        self.x: Array = solution.x  # type: ignore[assignment]
+        self.x = cast(Array, solution.x)
         self.history = list(solution.history)
         self._solution, self._values = solution, self.x.exact()
         self._needs_full_rank, self._truncates = needs_full_rank, truncates
         self._overflow, self._divided, self._invalid = (
-            seen.struck(event).reshape(problem.batch)
+            (marks >> event & 1).astype(bool).reshape(problem.batch)
             for event in (codes.OVERFLOW, codes.DIVIDE_BY_ZERO, codes.INVALID)
         )
-        self._finite = np.isfinite(self.x).all(-1)  # type: ignore[call-overload]
+        self._finite: Any = np.isfinite(self.x).all(-1)
 
     def _batched(self, values: Any) -> Any:
         batch = self.problem.batch
@@ -102,9 +101,8 @@ class Fit:
         if problem.overflowed[index]:
             return f"the data overflow {arithmetic.format} when stored"
         if own(self.lost_rank):
-            notes.append(
-                f"storing lowered the rank from {problem.given(index).rank} to {problem.rank[index]}"
-            )
+            before, after = problem.given(index).rank, problem.rank[index]
+            notes.append(f"storing lowered the rank from {before} to {after}")
         if status == "overflow":
             notes.append(f"a number overflowed during {self.method}")
         elif status == "breakdown":
@@ -257,4 +255,5 @@ class Fit:
             f'<tr><th>{name}</th><td style="text-align:left">{escape(text)}</td></tr>'
             for name, text in self._summary().items()
         )
-        return f"<table><caption>{escape(f'{self.method} in {self.arithmetic}')}</caption>{rows}</table>"
+        caption = escape(f"{self.method} in {self.arithmetic}")
+        return f"<table><caption>{caption}</caption>{rows}</table>"

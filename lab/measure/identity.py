@@ -25,12 +25,10 @@ def describe_value(value: Any) -> str:
         return str(value)
     if isinstance(value, list | tuple):
         return repr([describe_value(part) for part in value])
+    if inspect.isfunction(value) and "<" not in value.__qualname__:
+        return value.__qualname__
     if inspect.isfunction(value) or isinstance(value, partial):
-        return (
-            repr(describe_code(value))
-            if "<" in getattr(value, "__qualname__", "<")
-            else value.__qualname__
-        )
+        return repr(describe_code(value))
     return str(joblib.hash(value))
 
 

@@ -20,13 +20,14 @@ def checked_numbers(values: Any, name: str, decimal: bool = False) -> NDArray[An
     elif isinstance(values, list | tuple) and find_engine(values):
         numbers = array(values).exact()
     else:
-        numbers = np.array(as_written(values) if decimal else as_numbers(values), order="F")
+        numbers = np.asarray(as_written(values) if decimal else as_numbers(values))
+        numbers = numbers.copy("F" if numbers.ndim == 2 else "K")
     if numbers.dtype == object:
         numbers = np.asarray(each(_plain, numbers), object)
         finite = np.asarray(each(lambda x: type(x) is not float or math.isfinite(x), numbers), bool)
     else:
         finite = np.isfinite(numbers)
-    if not finite.all():
+    if np.count_nonzero(finite) < finite.size:
         index = tuple(np.argwhere(~finite)[0])
         raise ValueError(
             f"{name}[{', '.join(map(str, index))}] is {numbers[index]}; "

@@ -3,6 +3,7 @@
 import linecache
 import math
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
 from types import CodeType
@@ -13,7 +14,8 @@ from tabulate import tabulate
 
 from lab.arithmetic import Arithmetic, Array
 
-HEADERS = "line", "source", "value", "digits", ""
+HEADERS = "line", "source", "value", "digits", "notes"
+STYLES = "", "text-align:left;white-space:pre;font-family:monospace", "", "", "text-align:left"
 
 
 @dataclass
@@ -66,42 +68,24 @@ class Explanation:
         places = min(math.ceil(self.arithmetic.format.digits) + 1, 17)
         return ", ".join(f"{float(x):.{places}g}" for x in numbers.ravel())
 
-    def _verdict(self) -> list[str]:
-        def listed(numbers: list[int]) -> str:
-            return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
-
-        result = (
-            f"The result, {self._brief(self.value)},"
-            if isinstance(self.value, Array)
-            else "The result"
-        )
+    def _verdict(self) -> Iterator[str]:
+        limit = self.arithmetic.format.digits
         if math.isnan(self.digits):
-            sentences = [
-                "The result's digits are unknown: it is not a lab array, or exact arithmetic fails on this path."
-            ]
+            yield "The digits are unknown: the result is no lab array, or exact arithmetic fails."
         else:
-            limit = self.arithmetic.format.digits
-            sentences = [
-                f"{result} has {self.digits:.1f} correct digits; {self.arithmetic} holds {limit:.1f}."
-            ]
-            if self.worst_line:
-                sentences.append(f"The most digits vanished on line {self.worst_line}.")
-            elif self.digits >= limit - 1:
-                sentences.append("No line cost it more than a digit.")
-        sentences += [
-            f"Line {number} cancels leading digits, which brings out the rounding on {listed(line.revealed)}."
-            for number, line in self.lines.items()
-            if line.revealed
-        ]
+            value = f", {self._brief(self.value)}," if isinstance(self.value, Array) else ""
+            yield f"The result{value} has {self.digits:.1f} correct digits of {limit:.1f}."
+        if self.worst_line:
+            yield f"The most digits vanished on line {self.worst_line}."
+        elif self.digits >= limit - 1:
+            yield "No line cost it more than a digit."
+        for number, line in self.lines.items():
+            if line.revealed:
+                yield f"Line {number} cancels, and so reveals rounding on {_listed(line.revealed)}."
         if self.exits:
-            sentences.append(
-                f"A value left the format on {listed(self.exits)}: errors before that may be missed."
-            )
+            yield f"A value left the format on {_listed(self.exits)}: its errors go uncounted."
         if self.branches:
-            sentences.append(
-                f"Exact arithmetic would have compared differently on {listed(self.branches)}."
-            )
-        return sentences
+            yield f"Exact arithmetic would have compared differently on {_listed(self.branches)}."
 
     def __repr__(self) -> str:
         rows = [
@@ -112,13 +96,18 @@ class Explanation:
         table = tabulate(
             rows, HEADERS, disable_numparse=True, preserve_whitespace=True, colalign=sides
         )
-        return "\n".join([f"{self.name} in {self.arithmetic}", "", table, "", *self._verdict()])
+        return "\n".join([f"{self.name} in {self.arithmetic}", table, *self._verdict()])
 
     def _repr_html_(self) -> str:
-        body = "<tr>" + "".join(f"<th>{name}</th>" for name in HEADERS) + "</tr>"
-        for number, source, value, digits, notes in self._rows():
-            shade = ' style="background:#d55e0033"' if number == self.worst_line else ""
-            code = f'<td style="text-align:left;white-space:pre;font-family:monospace">{escape(source)}</td>'
-            body += f'<tr{shade}><td>{number}</td>{code}<td>{value}</td><td>{digits}</td><td style="text-align:left">{notes}</td></tr>'
-        caption = escape(f"{self.name} in {self.arithmetic}")
-        return f"<table><caption>{caption}</caption>{body}</table><p>{escape(' '.join(self._verdict()))}</p>"
+        rows = ["".join(f"<th>{name}</th>" for name in HEADERS)]
+        for row in self._rows():
+            shade = ";background:#d55e0033" if row[0] == self.worst_line else ""
+            cells = zip(STYLES, map(escape, map(str, row)), strict=True)
+            rows.append("".join(f'<td style="{style}{shade}">{cell}</td>' for style, cell in cells))
+        caption = f"<caption>{escape(f'{self.name} in {self.arithmetic}')}</caption>"
+        table = f"<table>{caption}{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+        return f"{table}<p>{escape(' '.join(self._verdict()))}</p>"
+
+
+def _listed(numbers: list[int]) -> str:
+    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"

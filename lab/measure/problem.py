@@ -1,22 +1,20 @@
 """Store a problem in an arithmetic, and solve it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from lab.arithmetic import FORMATS, Arithmetic, ArithmeticLike, array, as_arithmetic
-from lab.arithmetic.tally import Events, watch
+from lab.arithmetic import FORMATS, Arithmetic, ArithmeticLike, as_arithmetic
 from lab.measure.fit import Fit
 from lab.measure.inputs import checked_rcond
+from lab.measure.running import in_chunks, one_by_one
 from lab.measure.stored import StoredProblem
-from lab.solvers import METHODS, Method, Solution, refinement
+from lab.solvers import METHODS, Method, refinement
 
 MethodLike = str | Method | Callable[[Any, Any], Any]
-REFINED = "refined"
+REFINED = "refined"  # Björck's scheme, factoring and working in the problem's own arithmetic
+METHOD_NAMES = (*METHODS, REFINED)
 
 
 class Problem(StoredProblem):
@@ -39,7 +37,7 @@ class Problem(StoredProblem):
         if rcond is not None and not (isinstance(method, Method) and method.finds_rank):
             raise ValueError(f"{name} does not truncate; rcond is for 'svd' and 'pivoted'")
         if not isinstance(method, Method):
-            return Fit(self, name, *self._one_by_one(method))
+            return Fit(self, name, *one_by_one(method, self.A, self.b))
         return self._run(name, method, rcond)
 
     def refine(
@@ -76,41 +74,10 @@ class Problem(StoredProblem):
                 f"{name} needs at least as many rows as columns, but A is {m} by {n}; "
                 "method='svd' gives the minimum-norm solution"
             )
-        with watch(members=math.prod(self.batch)) as seen:
-            solution = method.solve(self.A, self.b, *([] if rcond is None else [rcond]))
-        return Fit(self, name, solution, seen, method.needs_full_rank, rcond is not None)
-
-    def _one_by_one(self, function: Callable[[Any, Any], Any]) -> tuple[Solution, Events]:
-        """Run a user's function, which need not know about batches or leave its inputs alone."""
-        n = self.A.shape[-1]
-        x, seen = (
-            array(np.zeros((*self.batch, n)), self.arithmetic),
-            Events(members=math.prod(self.batch)),
+        solve = method.solve if rcond is None else partial(method.solve, rcond=rcond)
+        return Fit(
+            self, name, *in_chunks(solve, self.A, self.b), method.needs_full_rank, rcond is not None
         )
-        failed, converged, rank, plain = (
-            np.full(self.batch, -1),
-            np.ones(self.batch, bool),
-            None,
-            False,
-        )
-        for member, index in enumerate(np.ndindex(self.batch)):
-            with watch(members=1) as own:
-                answer = function(self.A[index].copy(), self.b[index].copy())
-                if isinstance(answer, Solution):
-                    failed[index], converged[index] = answer.failed, answer.converged
-                    if answer.rank is not None:
-                        rank = np.full(self.batch, n) if rank is None else rank
-                        rank[index] = answer.rank
-                    answer = answer.x
-                plain |= isinstance(answer, np.ndarray)
-                if answer is None or (answer := array(answer, self.arithmetic)).shape != (n,):
-                    raise ValueError(f"the method must return x, a vector of {n} numbers")
-            x[index], seen.marks[member] = answer, own.happened
-        warning = plain, "the method returned a plain array, so some of it ran outside the format"
-        return Solution(x, rank, failed, converged, warning=warning), seen
-
-
-METHOD_NAMES = (*METHODS, REFINED)
 
 
 def twice_as_precise(arithmetic: Arithmetic) -> Arithmetic:

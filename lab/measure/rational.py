@@ -10,18 +10,23 @@ from numpy.typing import NDArray
 
 from lab.arithmetic.exact import exact
 
+WORD = 61
 BLOCK = 1 << 16  # the most entries that are Python integers at one time
 
 
-def as_integers(values: NDArray[Any]) -> tuple[Any, int]:
+def as_integers(values: NDArray[Any]) -> tuple[Any, Any]:
     """An integer matrix and a denominator whose quotient is exactly `values`."""
-    if values.dtype == float:
-        sizes = np.frexp(values)[1]
-        shift = max(53 - int(sizes.min(initial=53)), 0)
-        if int(sizes.max(initial=0)) + shift < 1024:
-            return fmpz_mat(
-                *values.shape, list(map(int, np.ldexp(values, shift).ravel().tolist()))
-            ), 1 << shift
+    if values.dtype == float:  # FLINT reads machine words quickly, so peel off one at a time.
+        shift = WORD - math.frexp(np.maximum.reduce(abs(values), None, initial=0))[1]
+        words = np.ldexp(values, shift).astype(np.int64)
+        integers = fmpz_mat(*values.shape, words.ravel().tolist())
+        step = WORD // 4  # Most data need only a little more than the first word.
+        while np.count_nonzero(values := values - np.ldexp(words, -shift)):
+            shift += step
+            words = np.ldexp(values, shift).astype(np.int64)
+            integers = integers * 2**step + fmpz_mat(*values.shape, words.ravel().tolist())
+            step = WORD
+        return integers, 1 << shift if shift > 0 else fmpq(2) ** shift
     ratios = [_ratio(value) for value in values.ravel().tolist()]
     denominators = {bottom for _, bottom in ratios}
     common = math.lcm(*denominators)
@@ -42,15 +47,10 @@ def as_matrix(values: NDArray[Any]) -> Any:
 def gram(values: NDArray[Any]) -> Any:
     """M^T M, a block of rows at a time."""
     m, n = values.shape
-    total, height = fmpq_mat(n, n), max(BLOCK // max(n, 1), n)
-    for start in range(0, m, height):
-        block, denominator = as_integers(values[start : start + height])
-        total += fmpq_mat(block.transpose() * block) / denominator**2
-    return total
-
-
-def submatrix(M: Any, rows: Any, columns: Any) -> Any:
-    return fmpq_mat(len(rows), len(columns), [M[i, j] for i in rows for j in columns])
+    if m * n > BLOCK and m > 2 * n:
+        return gram(values[: m // 2]) + gram(values[m // 2 :])
+    integers, denominator = as_integers(values)
+    return fmpq_mat(integers.transpose() * integers) / denominator**2
 
 
 class ExactProblem:
@@ -66,14 +66,17 @@ class ExactProblem:
     @cached_property
     def moments(self) -> tuple[Any, Any, Any]:
         """A^T A, A^T b and b^T b."""
-        n, full = self.n, gram(np.column_stack([self.A, self.b]))
-        return submatrix(full, range(n), range(n)), submatrix(full, range(n), [n]), full[n, n]
+        n, full = self.n, gram(np.concatenate([self.A, self.b[:, None]], axis=1))
+        *rows, last = full.tolist()
+        return fmpq_mat([row[:n] for row in rows]), fmpq_mat(n, 1, last[:n]), last[n]
 
-    @cached_property
+    @property
     def small_system(self) -> tuple[Any, Any]:
         """G and c such that x is G^+ c or, if A is wide, A^T G^+ c."""
-        if self.m >= self.n:
-            return self.moments[:2]
+        return self.moments[:2] if self.m >= self.n else self._wide_system
+
+    @cached_property
+    def _wide_system(self) -> tuple[Any, Any]:
         return gram(self.A.T), as_matrix(self.b[:, None])
 
     def lifted(self, y: Any) -> list[Any]:
@@ -92,7 +95,8 @@ class ExactProblem:
             return self.lifted(G.solve(c))
         except ZeroDivisionError:
             echelon, rank = G.rref()
-            C = submatrix(echelon, range(rank), range(G.ncols()))  # Its rows span G's range.
+            n = G.ncols()
+            C = fmpq_mat(rank, n, echelon.entries()[: rank * n])  # Its rows span G's range.
             return self.lifted(C.transpose() * (C * G * C.transpose()).solve(C * c))
 
     @cached_property

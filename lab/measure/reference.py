@@ -37,7 +37,9 @@ def lstsq(A: Any, b: Any, rcond: float | None = None) -> list[Any]:
 
 def as_mpmath(value: Any) -> Any:
     """A fraction as an mpmath number, whatever mpmath's global precision."""
-    return mpmath.mp.make_mpf(mpmath.libmp.from_rational(int(value.p), int(value.q), BITS, "n"))
+    top, bottom = value.p, value.q
+    shift = max(BITS + bottom.bit_length() - top.bit_length(), 0)
+    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int((top << shift) // bottom), -shift))
 
 
 @cache

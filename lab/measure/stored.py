@@ -11,7 +11,9 @@ from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
 from lab.arithmetic.tally import watch
 from lab.measure.inputs import checked_problem
 from lab.measure.rational import ExactProblem
+from lab.measure.running import chunks
 from lab.solvers import cholesky
+from lab.solvers.batches import diagonal
 
 Index = tuple[int, ...]
 CLEAR_VOLUME = 1e-5  # Unit columns that span more than this in float64 are independent.
@@ -40,7 +42,9 @@ class StoredProblem:
         self.batch: Index = given.b.shape[:-1]
         with watch(members=math.prod(self.batch)) as seen:
             self.A, self.b = array(given.A, self.arithmetic), array(given.b, self.arithmetic)
-        self.overflowed: NDArray[np.bool_] = seen.struck(codes.OVERFLOW).reshape(self.batch)
+        self.overflowed: NDArray[np.bool_] = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(
+            self.batch
+        )
         self._members: dict[Index, ExactProblem] = {}
 
     def stored(self, index: Index = ()) -> ExactProblem:
@@ -55,15 +59,10 @@ class StoredProblem:
     @cached_property
     def rank(self) -> NDArray[np.int_]:
         """The exact rank of each stored matrix that did not overflow."""
-        ranks, A = np.full(self.batch, self.A.shape[-1]), self.A.exact().astype(float, copy=False)
-        if A.shape[-2] >= A.shape[-1]:
-            with np.errstate(all="ignore"):  # A native Cholesky settles most cases quickly.
-                G = np.einsum("...ki,...kj->...ij", A, A)
-                squares = np.diagonal(G, axis1=-2, axis2=-1)
-                pivots = np.diagonal(cholesky(G), axis1=-2, axis2=-1) / np.sqrt(squares)
-            clear = (pivots.prod(-1) > CLEAR_VOLUME) & (squares > 1e-250).all(-1)
-        else:
-            clear = np.zeros(self.batch, bool)
+        ranks, clear = np.full(self.batch, self.A.shape[-1]), np.zeros(self.batch, bool)
+        if self.A.shape[-2] >= self.A.shape[-1]:
+            for part in chunks(self.A):
+                clear[part] = _clearly_independent(self.A[part].exact())
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
             ranks[index] = self.stored(index).rank
         return ranks
@@ -78,3 +77,13 @@ def _own_arithmetic(A: Any, b: Any) -> ArithmeticLike:
             "pass arithmetic=, or convert one of them with lab.array"
         )
     return A.arithmetic
+
+
+def _clearly_independent(A: NDArray[Any]) -> Any:
+    """A native Cholesky factorisation spares most matrices the exact computation."""
+    with np.errstate(all="ignore"):
+        A = np.asfortranarray(A, float)
+        G = np.einsum("...ki,...kj->...ij", A, A)
+        squares = diagonal(G)
+        volume = (diagonal(cholesky(G)) / np.sqrt(squares)).prod(-1)
+    return (volume > CLEAR_VOLUME) & (squares > 1e-250).all(-1)

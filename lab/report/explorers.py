@@ -24,7 +24,7 @@ class Mark(NamedTuple):
 
 class Slider(NamedTuple):
     label: str
-    values: Sequence[Any]
+    values: Any
     start: int = 0
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ DOWNLOADS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF"}
 
 def _section(folder: Path, entry: Any) -> dict[str, Any]:
     """The Markdown holds, in order: a title, the finding, the plot, tables, and the command."""
-    section = {"entry": entry, "files": {}, "explorer": None}
+    section: dict[str, Any] = {"entry": entry, "files": {}, "explorer": None}
     path = folder / f"{entry.name}.md"
     if not path.is_file():
         return section
@@ -24,7 +25,7 @@ def _section(folder: Path, entry: Any) -> dict[str, Any]:
     if len(blocks) < 6 or blocks[-2] != "Made by:":
         raise ValueError(f"{path} was not written by `lab run`; run {entry.name} again")
     tables: list[dict[str, str]] = []
-    for before, block in zip(blocks[2:-2], blocks[3:-2], strict=False):
+    for before, block in pairwise(blocks[2:-2]):
         if block.startswith("|"):
             tables.append(
                 {"caption": markdown.renderInline(before), "body": markdown.render(block)}

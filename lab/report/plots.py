@@ -1,7 +1,7 @@
 """Plot helpers. They draw on the axes they are given and touch no global setting."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import cycle
 from typing import Any
 
@@ -39,7 +39,7 @@ DASHES: list[dict[str, Any]] = [
     {},
     {"dashes": (1, 2), "linewidth": 2.6},
 ]
-GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "zorder": 1.5}
+GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "zorder": 2.5}
 
 
 def colour(name: Any, index: int = 0) -> str:
@@ -140,9 +140,13 @@ def digits_panel(
     curves(ax, shown, x, by=by, smooth=smooth)
     ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
     storing = running_median(data.groupby(x)["data_digits"].median(), smooth)
-    ax.plot(storing, linestyle="--", label="data limit", **GUIDE | {"zorder": 3})
+    ax.plot(storing, linestyle="--", label="data limit", **GUIDE)
     if gone.any():
-        band = {"color": "#e4e4e4", "zorder": 0, "transform": ax.get_xaxis_transform()}
+        band: dict[str, Any] = {
+            "color": "#e4e4e4",
+            "zorder": 0,
+            "transform": ax.get_xaxis_transform(),
+        }
         ax.fill_between(
             gone.index, 0, 1, where=list(gone), step="mid", label="data do not fit", **band
         )
@@ -162,7 +166,7 @@ def heat_map(
     label: Callable[[pd.DataFrame], str],
     value: str = "digits",
 ) -> AxesImage:
-    """The median `value` from 0 to `most` as colour, with `label` of each cell's rows written in it."""
+    """Colour cells by their median `value`, from 0 to `most`, and write `label(rows)` in them."""
     medians = pivot(data, rows, columns, lambda group: group[value].median()).set_index(rows)
     labels = pivot(data, rows, columns, label).set_index(rows)
     image = ax.imshow(medians, "viridis", vmin=0, vmax=most, origin="lower", aspect="auto")
@@ -183,12 +187,16 @@ def digits_label(row: pd.DataFrame) -> str:
     return "×" if failed else f"{row['digits'].item():.1f}"
 
 
-def legend(figure: Figure, columns: int = 6, axes: Sequence[Axes] = ()) -> None:
+def legend(figure: Figure, columns: int = 6) -> None:
     """One legend under the figure, for every label on its axes."""
-    entries = {}
-    for ax in axes or figure.axes:
+    entries: dict[str, Any] = {}
+    for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+        list(entries.values()),
+        list(entries),
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
     )

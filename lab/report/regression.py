@@ -46,7 +46,9 @@ class FitReport:
         given, scaled = (reference.condition(exact, scaled) for scaled in (False, True))
         caption = f"Exact coefficients for {self.target}, from {exact.m:,} rows. "
         if exact.rank < exact.n:
-            caption += f"The rank is only {exact.rank} of {exact.n}, so κ is infinite and these have minimum norm."
+            caption += (
+                f"The rank is only {exact.rank}, so κ is infinite and these have minimum norm."
+            )
         else:
             caption += f"κ is {given:.3g} as given, and {scaled:.3g} after scaling the columns."
         scores = (
@@ -61,8 +63,8 @@ class FitReport:
         stalls = self.results["format"][self.results["detail"].str.contains("can stall")].unique()
         if not len(stalls):
             return advice(self.results)
-        cure = f"Sums this long can stall in {', '.join(stalls)}: try --format {stalls[-1]}:order=pairwise."
-        return f"{advice(self.results)} {cure}"
+        cure = f"try --format {stalls[-1]}:order=pairwise"
+        return f"{advice(self.results)} Sums this long can stall in {', '.join(stalls)}: {cure}."
 
     def result(self) -> Result:
         figure, (ax,) = panels(1, height=4.6)

@@ -63,7 +63,8 @@ class Table:
     def latex(self) -> str:
         caption = escaping.latex(f"{self.caption} Key: {self.key}." if self.key else self.caption)
         body = self._rendered("latex_raw", escaping.latex)
-        return f"\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{caption}}}\n{body}\n\\end{{table}}\n"
+        opening = r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"
+        return "\n".join([*opening, body, r"\end{table}", ""])
 
 
 def cell_text(digits: Any, status: Any, lost_rank: Any = False) -> str:

@@ -15,7 +15,7 @@ def workspace(A: Array) -> Array:
 
 def rounded(x: Array, like: Any) -> Array:
     """x in the arithmetic of another array."""
-    return array(x, like.arithmetic)  # type: ignore[return-value]
+    return array(x, like.arithmetic)
 
 
 def augment(A: Array, b: Array) -> Array:
@@ -46,8 +46,12 @@ def quotient(a: Array, b: Array, wanted: Any = True) -> Array:
 
     The operands are masked, not the result, so that no division by zero takes place.
     """
-    wanted = wanted & (b != 0)
-    return a / b if wanted.all() else np.where(wanted, a, 0) / np.where(wanted, b, 1)
+    wanted = b != 0 if wanted is True else wanted & (b != 0)
+    return (
+        a / b
+        if np.count_nonzero(wanted) == wanted.size
+        else np.where(wanted, a, 0) / np.where(wanted, b, 1)
+    )
 
 
 def swap_columns(A: Array, k: int, j: Any) -> None:

@@ -39,7 +39,7 @@ def exponential(rate: float, decay: float, start: int = 0) -> Iterator[float]:
 
 
 def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
-    """rate / 1, rate / 2, ..., each `every` times. The steps' sum diverges; their squares' does not."""
+    """rate / 1, rate / 2, ..., each `every` times: their sum diverges, but not their squares'."""
     return (rate / (t // every + 1) for t in count())
 
 

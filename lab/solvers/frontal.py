@@ -50,8 +50,8 @@ def fronts(A: Any, b: Array, bounds: Any) -> Iterator[Front]:
             F = handed.pop()[1]
         else:
             F = np.zeros_like(b, shape=(len(indices), len(indices)))
-        for places, update in handed:
-            places = np.searchsorted(indices, places)
+        for theirs, update in handed:
+            places: Any = np.searchsorted(indices, theirs)
             F[places[:, None], places] += update
         rows = np.repeat(np.arange(last - first), np.diff(starts[first : last + 1]))
         F[rows, np.searchsorted(indices, columns[own])] += values[own]

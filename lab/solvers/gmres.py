@@ -17,7 +17,8 @@ def gmres(
 ) -> tuple[Array, Any]:
     """Solve multiply(x) = b over a growing Krylov space; give x and the iterations taken."""
     batch, start = b.shape[:-1], norm(b)
-    basis, rotations = [quotient(b, start[..., None])], []
+    basis = [quotient(b, start[..., None])]
+    rotations: list[tuple[Array, Array]] = []
     R = np.zeros_like(b, shape=(*batch, limit, limit))
     g = np.zeros_like(b, shape=(*batch, limit + 1))  # b, in the rotated basis
     g[..., 0], iterations, live = start, np.zeros(batch, int), start > 0

@@ -15,7 +15,7 @@ REWEIGHTINGS = 200
 
 def squared_loss(e: Array) -> Array:
     """Its mean is least at the mean of the data."""
-    return e * e / 2
+    return np.square(e) / 2
 
 
 def absolute_loss(e: Array) -> Array:

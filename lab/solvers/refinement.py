@@ -89,14 +89,15 @@ def refine(
 ) -> Solution:
     """Correct x, from zero, until the corrections are negligible or stop shrinking."""
     shifts, b_shift = exponent(A, -2), exponent(b, -1)
-    low: Any = array(scaled(A, -shifts), factor)
-    Q, R = (rounded(part, A) for part in householder_qr(low))
+    Q, R = householder_qr(array(scaled(A, -shifts), factor))
+    Q, R = rounded(Q, A), rounded(R, A)
     high = scaled(array(A, residual), -shifts), scaled(array(b, residual), -b_shift)
     system, u, batch = System(*high, Q, R), unit_roundoff(A), A.shape[:-2]
     size_of_b, to_units = norm(scaled(b, -b_shift)), b_shift - shifts[..., 0, :]
 
     r, x = np.zeros_like(b), np.zeros_like(diagonal(R))
-    best, smallest, history = x, np.zeros_like(size_of_b), []
+    best, smallest = x, np.zeros_like(size_of_b)
+    history: list[Step] = []
     live, waited, steps = np.ones(batch, bool), np.zeros(batch, int), np.zeros(batch, int)
     while live.any() and len(history) < STEPS:
         f, g, shift = system.residuals(r, x)

@@ -43,7 +43,8 @@ def householder_qr(A: Array) -> tuple[Array, Array]:
     """
     m, n = A.shape[-2:]
     reflectors, R = triangularise(A, min(m, n))
-    Q = identity(A, m, min(m, n))
+    del A  # If it was a temporary, its memory can serve for Q.
+    Q = identity(R, m, min(m, n))
     for k, H in reversed(list(enumerate(reflectors))):
         reflect(H, Q[..., k:, k:])
     return Q, R

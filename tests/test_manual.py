@@ -1,0 +1,47 @@
+"""Every example in the README and the manual runs, and every link leads somewhere."""
+
+import doctest
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pages
+def test_the_examples_run_and_print_what_is_shown(page, command, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "docs/examples", tmp_path / "docs/examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {"__name__": "manual"}
+    for language, code in EXAMPLE.findall(page.read_text(encoding="utf-8")):
+        if language == "pycon":
+            test = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+            assert runner.run(test, clear_globs=False).failed == 0
+            names = test.globs
+        elif language == "sh":
+            for line in code.splitlines():
+                assert command(*shlex.split(line, comments=True)[1:]).output
+        elif "@experiment" in code:
+            Path("hilbert.py").write_text(code)
+            monkeypatch.setattr(sys, "argv", ["hilbert.py"])
+            with pytest.raises(SystemExit, match="0"):
+                runpy.run_path("hilbert.py", run_name="__main__")
+            assert Path("results/hilbert.md").exists()
+        else:
+            exec(code, names)
+
+
+@pages
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists()
