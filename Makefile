@@ -83,10 +83,10 @@ $(VENV)/housing.installed: setup.cfg
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.13")'
 	@echo "Installing into $(VENV)"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[housing]'
+	@$(BIN)/pip install -qq --editable '.[housing]'
 	@touch $@
 
 $(VENV)/%.installed: $(VENV)/housing.installed
 	@echo "Installing the $* tools"
-	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@$(BIN)/pip install -qq --editable '.[$*]'
 	@touch $@
