@@ -39,6 +39,8 @@ def numbers(text, **options):
         CLEAN.partition("\n")[2],
         "Results of 2024\n\n" + CLEAN,
         "Results, March,\nRun,5\n" + CLEAN,
+        CLEAN.replace("y\n", "y\n-,m/s,$\n"),
+        CLEAN.replace("y\n", "y,remark\n").replace(",3\n", ",3,checked\n"),
         "My data\n" + CLEAN.partition("\n")[2],
         "# " + CLEAN.replace(",", " ") + "# the end\n",
         CLEAN.replace("y\n", "y\n(m),(s),(kg)\n"),
@@ -74,8 +76,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(text):
         (CLEAN.replace("4.5", "1e999999999"), "limit"),
         (CLEAN.replace("4.5", "1" * 200), "limit"),
         ("1," * 600 + "1\n", "limit"),
-        ("", "fewer than two"),
-        ("x,y\n", "fewer than two"),
+        ("", "empty"),
+        ("x,y\n", "two columns"),
     ],
 )
 def test_a_damaged_or_ambiguous_file_is_refused_with_its_cause(text, message):

@@ -4,7 +4,8 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from lab.data.sheets import Sheet, split_rows
+from lab.data.rows import SPACES, split_rows
+from lab.data.sheets import Sheet
 
 PARAMETER = re.compile(r"^ *B(\d+) +([-+]?[\d.]+(?:E[-+]?\d+)?) +[-+.\dE]+ *$", re.MULTILINE)
 COLUMNS = re.compile(r"^Data:[ \t]+(y(?:[ \t]+x\d*)+)[ \t]*$", re.MULTILINE)
@@ -31,7 +32,7 @@ def read_nist(text: str) -> Certified:
             "and a line `Data: y x`; this one lacks them"
         )
     names, start = columns[1].split(), text.count("\n", 0, columns.end()) + 1
-    rows = list(split_rows("\n" * (start - 1) + text[columns.end() :], " "))
+    rows = list(split_rows("\n" * (start - 1) + text[columns.end() :], SPACES))
     for row in rows:
         if len(row.cells) != len(names):
             raise ValueError(

@@ -1,6 +1,5 @@
 """From a file's decimal text to an exact regression problem."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -65,7 +64,7 @@ def read_regression(
         target, degree, intercept = target or "y", degree or own_degree, intercept and has_intercept
     else:
         sheet, degree = read_sheet(text, header), degree or 1
-    y = sheet.find(target) if target else len(sheet.names) - 1
+    y = sheet.find(target) if target else _last_column(sheet)
     xs = [sheet.find(name) for name in _listed(features, sheet)] or _other_columns(sheet, y)
     if y in xs:
         raise ValueError(f"{sheet.title(y)!r} is the target, so it cannot be a feature too")
@@ -102,6 +101,11 @@ def _listed(features: Sequence[str], sheet: Sheet) -> list[str]:
     return [name.strip() for names in lists for name in names]
 
 
+def _last_column(sheet: Sheet) -> int:
+    """Remarks often follow the numbers."""
+    return next(j for j in reversed(range(len(sheet.names))) if not sheet.holds_words(j))
+
+
 def _other_columns(sheet: Sheet, target: int) -> list[int]:
     """Every column but the target, columns of words, and an unnamed first one of row numbers."""
     chosen = []
@@ -111,7 +115,7 @@ def _other_columns(sheet: Sheet, target: int) -> list[int]:
             continue
         if column == 0 and not sheet.names[0] and all(map(str.isdecimal, cells)):
             sheet.notes.append("Column 1 has no name, so it is left out as row numbers.")
-        elif any(cells) and not any(re.match(r"\W*\d", cell) for cell in cells):
+        elif sheet.holds_words(column):
             sheet.notes.append(f"{sheet.title(column)!r} holds text, so it is left out.")
         else:
             chosen.append(column)

@@ -11,6 +11,7 @@ from tabulate import tabulate
 from lab.report import escaping
 
 FAILURES = ("overflow", "breakdown", "no_convergence")
+LATEX_ROWS = 40
 MARKS = {
     "*": "* truncated to a lower rank",
     "†": "† not converged",
@@ -62,6 +63,9 @@ class Table:
 
     def latex(self) -> str:
         caption = escaping.latex(f"{self.caption} Key: {self.key}." if self.key else self.caption)
+        if len(self.frame) > LATEX_ROWS:  # A float cannot break across pages.
+            head, rest = self.frame[:LATEX_ROWS], self.frame[LATEX_ROWS:]
+            return Table(self.caption, head).latex() + Table("Continued.", rest).latex()
         body = self._rendered("latex_raw", escaping.latex)
         opening = r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"
         return "\n".join([*opening, body, r"\end{table}", ""])

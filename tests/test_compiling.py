@@ -1,0 +1,28 @@
+"""Kernels compile once, with a note, wherever and however many processes start."""
+
+import os
+import subprocess
+import sys
+
+SCRIPT = "import lab; print(lab.array(2048, 'float16') + 1)"
+
+
+def start(script, cache):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes)
+
+
+def test_two_first_uses_at_once_leave_a_cache_with_only_what_they_needed(tmp_path):
+    for process in [start(SCRIPT, tmp_path) for _ in range(2)]:
+        assert process.communicate()[0] == "2048.0\n"
+    kernels = {path.name.split(".")[1].split("_")[0] for path in tmp_path.rglob("*.nbi")}
+    assert kernels == {"one", "careful", "convert", "add"}
+    assert start(SCRIPT, tmp_path).communicate() == ("2048.0\n", "")
+
+
+def test_with_nowhere_to_write_it_compiles_and_says_so(tmp_path):
+    nowhere = "from numba.core import caching; caching.CacheImpl._locator_classes = []\n"
+    output, note = start(nowhere + SCRIPT, tmp_path).communicate()
+    assert output == "2048.0\n"
+    assert note.count("compiling") == 1
