@@ -83,6 +83,7 @@ def run(formats: tuple[str, ...]) -> Result:
     caption = (
         "Precision and range are separate choices: float16 and bfloat16 split 16 bits differently."
     )
+    caption += " Digits are the precision times log₁₀ of the radix."
     finding = """The relative spacing is a sawtooth under twice the unit roundoff, until the
         subnormals, where it climbs to 1. Each curve ends where its format overflows."""
     return Result(data, finding, [Table(caption, summary)], figure)

@@ -70,7 +70,7 @@ def run(terms: int, formats: tuple[str, ...]) -> Result:
     finding = """A divergent series converges in floating point: once a term is under half the
         spacing of the sum, it is absorbed whole. Rounding up turns each such term into a full step
         instead. Stochastic rounding takes that step with the right odds, and so keeps up on
-        average."""
+        average, until the sum itself overflows, as it does in the smallest format."""
     return Result(data, finding, [table], figure)
 
 

@@ -86,10 +86,11 @@ def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -
         )
         for name, rows in groups(results, "format")
     ]
-    finding = """Refinement solves the stored problem to the last digit, so its column shows what
-        storing the data leaves. The others fall short of it by what the algorithm loses. NumPy's
-        lstsq decides the rank without scaling the columns, and so discards real information in
-        polynomial fits. The data are NIST's Statistical Reference Datasets."""
+    finding = """Where refinement converges, it solves the stored problem to the last digit, so it
+        shows what storing the data leaves. The others fall short by what they lose, or pass it when
+        their errors happen to offset the storing. NumPy's lstsq decides the rank without scaling
+        the columns, and so discards real information in polynomial fits. The data are NIST's
+        Statistical Reference Datasets."""
     return Result(results, finding, tables, figure)
 
 

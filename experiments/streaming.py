@@ -1,7 +1,7 @@
 """What is lost when the rows arrive in chunks and only a small summary is kept?
 
 Prediction: accumulating AᵀA loses 2 log₁₀κ digits and updating R only log₁₀κ, as they do on all
-the rows at once. Chunks shorten the sums, so more rows cost little.
+the rows at once.
 """
 
 from functools import partial
@@ -65,8 +65,8 @@ def run(rows: int, chunk: int, seeds: int, formats: tuple[str, ...]) -> Result:
         )
         for name, part in groups(data, "format")
     ]
-    finding = """Streaming costs no digits: each way behaves like the method it is built on. A
-        stream is therefore no reason to form AᵀA, since the triangle R takes the same memory."""
+    finding = """Each way keeps about the digits of the method it is built on, and loses them at the
+        same rate. A stream is therefore no reason to form AᵀA: the triangle R is no larger."""
     return Result(data, finding, tables, figure)
 
 

@@ -97,7 +97,7 @@ def run(formats: tuple[str, ...]) -> Result:
     )
     tables = [
         Table(
-            "Each step, with its correct digits in brackets. The errors surface in the last two.",
+            "Each step, with its correct digits in brackets. The loss starts at q₂·y.",
             cells,
         ),
         Table("The questions of section 6.9.", closing_questions()),

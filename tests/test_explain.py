@@ -165,4 +165,30 @@ def test_the_command_explains_a_file_and_reports_trouble_in_one_line(command, tm
     )
     assert "no function called g" in command("explain", f"{script}:g", status=2).output
     assert "neither a number" in command("explain", f"{script}:f", "1..2", status=2).output
-    assert "unknown format" in command("explain", f"{script}:f", "--format", "x", status=1).output
+    assert "unknown format" in command("explain", f"{script}:f", "--format", "x", status=2).output
+
+
+def test_an_integer_argument_is_a_number_and_a_count():
+    def counting(x, n):
+        total, steps = x[n - 301] * 0, [0] * (n - 299)
+        for _ in range(1, n + 1):
+            total += x[0]
+        while n > 0:
+            n -= 1
+        return total + len(steps), f"{n:2d}"
+
+    total, text = lab.explain(counting, [0.5], 301, arithmetic="bfloat16").value
+    assert (float(total), text) == (130, " 0")
+    assert lab.explain(small_root, 1, 100_000, 1, arithmetic="float32").digits == 0
+
+
+def test_annotations_keep_lists_and_integers():
+    def determinant(rows: list, n: int):
+        rows[0], rows[1] = rows[1], rows[0]
+        return (rows[0][0] * rows[1][1] - rows[0][1] * rows[1][0]) * n.bit_length()
+
+    assert float(lab.explain(determinant, [[1.0, 2.0], [3.0, 4.0]], 1).value) == 2
+
+
+def test_an_infinite_result_has_no_digits():
+    assert lab.explain(lambda x: 1 / (x - x), 1.0).digits == 0

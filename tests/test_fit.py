@@ -41,6 +41,10 @@ def numbers(text, **options):
         "Results, March,\nRun,5\n" + CLEAN,
         CLEAN.replace("y\n", "y\n-,m/s,$\n"),
         CLEAN.replace("y\n", "y,remark\n").replace(",3\n", ",3,checked\n"),
+        '"a" "b" "y"\n'
+        + "".join(
+            f'"{i}" {row}\n' for i, row in enumerate(CLEAN.replace(",", " ").splitlines()[1:], 1)
+        ),
         "My data\n" + CLEAN.partition("\n")[2],
         "# " + CLEAN.replace(",", " ") + "# the end\n",
         CLEAN.replace("y\n", "y\n(m),(s),(kg)\n"),
@@ -69,7 +73,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(text):
         (CLEAN.replace("4.5", "inf"), "row 4, column 3"),
         (CLEAN.replace(",4.5", ""), "row 4, column 3"),
         (CLEAN.replace("4.5", "4,5"), "row 4 has 4 cells"),
-        ("x,y\n1,5,2,5\n2,5,3,5\n3,5,4,1\n", "row 1"),
+        ("x,y\n1,5,2,5\n2,5,3,5\n3,5,4,1\n", "row 2 has 4 cells"),
         (CLEAN.replace(",", ";").replace("4.5", "4,5"), "decimal comma, but"),
         ("x\ty\n1,234\t1\n2,500\t2\n", "ambiguous"),
         ("n,x,y\np,1,2\nq,2,5\nTotal,3,7\n", "summary"),

@@ -36,6 +36,8 @@ EXPRESSIONS = """
     np.linalg.norm(A); np.linalg.norm(v, 1); np.linalg.norm(A, np.inf); np.linalg.norm(A, axis=0)
     np.add.reduce(A); np.multiply.outer(v, v); np.append(v, 1); np.roll(v, 1); np.split(v, 3)[1]
     np.median(A); np.average(v, weights=[1, 2, 1]); np.ptp(v); np.eye(2, like=A)
+    v.max(initial=0.5); v.min(initial=-7); np.block([[v[0], 1], [2, 3]]); np.round(v, np.int64(1))
+    np.block([[A, np.ones((3, 1))], [np.ones((1, 3)), 1]]); np.linspace(v[0], 4, 6)
     np.ldexp(A, 3) if binary else 8 * A
     np.divide(1, A, out=np.zeros_like(A), where=A != 0); np.take_along_axis(v, np.argsort(v), 0)
 """
@@ -147,6 +149,7 @@ def test_lapack_is_refused_with_the_solver_to_call(name):
         "x.astype(float)",
         "x + lab.array(x, 'float32')",
         "np.stack([x, lab.array(x, 'float16:rounding=up')])",
+        "lab.array([x[0], lab.array(1, 'float32')])",
         "x[0] = lab.array(1, 'float32')",
     ],
 )
@@ -222,3 +225,19 @@ def test_arrays_show_their_values_and_their_arithmetic():
     x = lab.array([[1, 2 / 3]], "dec3")
     assert repr(x) == "lab.array([[1.0, 0.667]], 'dec3')"
     assert "<td>0.667</td>" in x._repr_html_()
+
+
+def test_a_column_of_a_record_array_is_read_whatever_its_stride():
+    records = np.zeros(5, [("id", "i4"), ("x", "f8")])
+    records["id"], records["x"] = 7, range(5)
+    assert_same_bits(lab.array(records["x"], "float32") + records["x"][::-1], [4] * 5)
+
+
+def test_questions_about_wide_numbers_are_not_settled_in_float64():
+    assert not np.allclose(lab.array(1, "float128") + 2.0**-60, 1, rtol=1e-30, atol=0)
+    assert np.isclose(lab.array(["1e400", "inf", 0], "dec4"), ["5e500", "inf", 0]).tolist() == [
+        0,
+        1,
+        1,
+    ]
+    assert float(lab.array(-1, "float32") ** (2**53 + 1)) == -1

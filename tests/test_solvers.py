@@ -273,3 +273,17 @@ def test_a_batch_solved_in_chunks_is_the_same(method, monkeypatch):
     assert_same_bits(parts.x, whole.x)
     assert np.array_equal(parts.detail, whole.detail)
     assert len(parts.history) == len(whole.history)
+
+
+@pytest.mark.parametrize("method", ["svd", "pivoted"])
+@pytest.mark.parametrize("name", ["float64", "float16", "float32:rounding=down"])
+def test_an_intercept_beside_a_full_set_of_dummies_is_rank_deficient(name, method):
+    rng = np.random.default_rng(0)
+    A = np.concatenate([np.ones((20, 1000, 1)), np.eye(12)[rng.integers(12, size=(20, 1000))]], -1)
+    assert set(lab.lstsq(A, rng.normal(size=1000), method, name).rank) == {12}
+
+
+def test_noise_that_is_kept_as_rank_is_never_ok():
+    fit = lab.lstsq([[1, 3], [2, 6], [5, 15]], [1, 2, 4], "pivoted", "float32", rcond=0)
+    assert (fit.rank, fit.status) == (2, "breakdown")
+    assert "rank 1" in fit.detail

@@ -112,3 +112,24 @@ def test_the_table_and_plot_helpers_take_a_sweep_and_leave_matplotlib_alone():
 def test_a_bare_value_in_the_grid_is_refused():
     with pytest.raises(TypeError, match="must be a list"):
         lab.sweep(make_trial(), {"format": "float16"})
+
+
+def test_functions_of_one_name_and_equal_values_are_separate_points(tmp_path):
+    functions = []
+    for answer in 1, 2:
+        exec(f"def solve(): return {answer}", names := {"__name__": "student"})
+        functions.append(names["solve"])
+
+    def run(values):
+        return lab.sweep(lambda rng, f: {"y": f()}, {"f": values}, cache=tmp_path)
+
+    assert [run([function])["y"][0] for function in functions] == [1, 2]
+    assert run(functions).values.tolist() == [["solve #1", 1], ["solve #2", 2]]
+    rows = lab.sweep(lambda rng, x: {"text": repr(x)}, {"x": [1, 1.0, "1"]}, cache=tmp_path)
+    assert rows["text"].tolist() == ["1", "1.0", "'1'"]
+
+
+def test_a_table_shows_a_trial_that_raised_as_an_error():
+    with pytest.warns(UserWarning, match="raised"):
+        rows = lab.sweep(lambda rng, n, m: {"digits": 1 / n}, {"n": [1, 0], "m": ["a"]})
+    assert lab.report.digits_table(rows, "n", "m").frame["a"].tolist() == ["1.0", "— error"]

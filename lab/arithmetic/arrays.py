@@ -131,7 +131,12 @@ class Array(Duck):  # type: ignore[misc]
     def scaleb(self, n: Any) -> "Array":
         """Multiply by the radix to the integer power n, which is exact within the range."""
         x, engine = self._data, self._engine
-        return wrap(engine.apply(codes.SCALE, x, np.asarray(n, float), x), engine)
+        return wrap(engine.apply(codes.SCALE, x, np.array(n, float), x), engine)
+
+    def over(self, count: float) -> "Array":
+        """Divide by a count that is used exactly, even if the format cannot hold it."""
+        x, engine = self._data, self._engine
+        return wrap(engine.apply(codes.SHARE, x, float(count), x), engine)
 
     # Indexing and copying.
 
@@ -378,6 +383,8 @@ def array(values: Any, arithmetic: ArithmeticLike | None = None) -> Array:
     engine = engine_for(arithmetic or (source.arithmetic if source else "float64"))
     if isinstance(values, Array):
         return wrap(engine.convert(values._data, values._engine), engine)
+    if source and arithmetic is None:
+        return wrap(data_in(engine, values), engine)
     if source:
         return wrap(np.array([array(part, engine.arithmetic)._data for part in values]), engine)
     return wrap(engine.store(values), engine)

@@ -13,7 +13,7 @@ from numpy import ndarray
 from lab.arithmetic import codes, elementary, kernels, loops, threading
 from lab.arithmetic.codes import ADD, CONVERT, MULTIPLY
 from lab.arithmetic.engine import Data
-from lab.arithmetic.exact import as_numbers, exact
+from lab.arithmetic.exact import as_numbers, each, exact
 from lab.arithmetic.layout import allocate, allocate_fold
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.sums import SummingEngine
@@ -102,13 +102,14 @@ class BinaryEngine(SummingEngine):
             gmpy2.mpq,
         }:
             # The nearest float64 will do, unless it is a number of the format or a midpoint.
-            near.flat[:] = [_nearest(number) for number in numbers.flat]
+            near.flat[:] = each(_nearest, numbers)
             spare = 52 - self.format.precision
             if spare >= 0 or self.rounder.mode == codes.NEAREST:
                 doubtful = np.asarray(~((abs(near) > 1e-300) & (abs(near) < 1e300)))
             if spare >= 0:
                 doubtful |= near.view(np.int64) % (1 << spare) == 0
-            doubtful[doubtful] = numbers[doubtful] != near[doubtful]
+            with np.errstate(invalid="ignore"):
+                doubtful[doubtful] = numbers[doubtful] != near[doubtful]
         call = self.rounder.reserve(numbers.size)
         for i in np.flatnonzero(doubtful).tolist():
             near.flat[i] = float(self.rounder(exact(numbers.flat[i]), 0, i, call))
@@ -161,6 +162,7 @@ class BinaryEngine(SummingEngine):
             low = np.array(np.where(value == high, 0 * high, value - high), float)
         # MPFR takes over at the ends of float64's range, or if there is no wide enough type.
         trusted = stepwise or self.format.precision + GUARD_BITS <= np.finfo(wide).nmant + 1
+        trusted &= np.asarray(operands[-1]).dtype != object  # an exponent beyond 2^53
         tiny = (abs(high) < 1e-280) & ((high != 0) | (ufunc in UNDERFLOWING))
         doubtful = np.flatnonzero(tiny | ~(abs(high) < 1e300) | (not trusted))
         if doubtful.size:

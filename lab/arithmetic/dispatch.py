@@ -110,7 +110,13 @@ def array_function(self: Array, function: Any, types: Any, args: Any, kwargs: An
                 dict(zip(names[first:], args[first:], strict=False)) | kwargs,
             )
     if "out" not in kwargs and "dtype" not in kwargs:
-        return implementation(*args, **kwargs)
+        try:
+            return implementation(*args, **kwargs)
+        except TypeError as error:
+            _, unexpected, keyword = str(error).partition("unexpected keyword argument ")
+            if unexpected:
+                raise _refusal(f"np.{function.__name__} with {keyword}") from None
+            raise
     kwargs = dict(kwargs)
     out, dtype = kwargs.pop("out", None), kwargs.pop("dtype", None)
     _check_dtype(dtype, "biu" if function.__name__.endswith("_like") else "")

@@ -28,7 +28,9 @@ def as_numbers(values: Any) -> NDArray[Any]:
         numbers = np.array(values, dtype=object)
         kinds = set(map(type, numbers.flat))
         if kinds & {list, tuple, np.ndarray}:
-            raise ValueError("the rows have different lengths")
+            if any(map(np.ndim, numbers.flat)):
+                raise ValueError("the rows have different lengths")
+            return np.asarray(each(lambda x: np.asarray(x).item(), numbers))
         if not kinds <= {float, int, np.float64}:
             return numbers
         large = int in kinds and any(abs(x) > 2**53 for x in numbers.flat)
@@ -43,7 +45,7 @@ def as_numbers(values: Any) -> NDArray[Any]:
         return numbers.astype(object)
     if kind in "OUST" or numbers.itemsize > 8:
         return numbers.astype(object, copy=False)
-    return numbers.astype(float, copy=False)
+    return numbers.astype(float, copy=not numbers.flags.aligned)  # Kernels step by whole floats.
 
 
 def each(function: Callable[..., Any], *operands: Any) -> Any:

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
-from decimal import ROUND_DOWN, Context
+from decimal import Context
 from fractions import Fraction
 from numbers import Integral
 
@@ -77,17 +77,11 @@ class Format:
         return (self.radix - spent * self.epsilon) * Fraction(self.radix) ** self.emax
 
     def summary(self) -> dict[str, str]:
-        """The format's row in a table, with its limits cut to five digits."""
+        """The format's row in a table."""
 
         def short(value: Fraction) -> str:
-            rounded = Context(prec=5, rounding=ROUND_DOWN).divide(
-                value.numerator, value.denominator
-            )
-            return (
-                f"{float(rounded):g}"
-                if abs(rounded.adjusted()) < 300
-                else f"{rounded.normalize():g}"
-            )
+            rounded = Context(prec=5).divide(value.numerator, value.denominator).normalize()
+            return f"{float(rounded):g}" if abs(rounded.adjusted()) < 300 else f"{rounded:g}"
 
         return {
             "format": str(self),

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from lab.arithmetic import codes
 from lab.arithmetic.arrays import Array, unite, wrap
 from lab.arithmetic.engine import Data
-from lab.arithmetic.exact import each, exact
+from lab.arithmetic.exact import each, exact, stand_in
 
 Axes = int | tuple[int, ...] | None
 
@@ -54,9 +54,7 @@ def _running(multiply: bool, a: Array, axis: int | None = None) -> Array:
 
 def _share(total: Array, a: Array, axis: Axes, fewer: float = 0) -> Array:
     """Divide a sum over `axis` of `a` by its exact count of terms."""
-    count = max(np.size(a._data, axis) - fewer, 0)
-    x, engine = total._data, total._engine
-    return wrap(engine.apply(codes.SHARE, x, float(count), x), engine)
+    return total.over(max(np.size(a._data, axis) - fewer, 0))
 
 
 def _mean(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Any:
@@ -118,7 +116,7 @@ def _vector_norm(x: Any, *, axis: Axes = None, keepdims: bool = False, ord: Any 
 
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = _alike(a, b)
-    left, right = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
+    left, right = (range(-int(axes), 0), range(int(axes))) if isinstance(axes, Integral) else axes
     left, right = normalize_axis_tuple(left, a.ndim), normalize_axis_tuple(right, b.ndim)
     a = np.moveaxis(a, left, range(-len(left), 0))
     b = np.moveaxis(b, right, range(len(right)))
@@ -160,6 +158,15 @@ def _diff(a: Any, n: int = 1, axis: int = -1) -> Any:
     return np.moveaxis(a, -1, axis)
 
 
+def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
+    start, stop = _alike(start, stop)
+    step = (stop - start).over(max(int(num) - endpoint, 1))
+    points = start + np.multiply.outer(np.arange(int(num)), step)
+    if endpoint and num > 1:
+        points[-1] = stop
+    return points
+
+
 def _polyval(p: Any, x: Any) -> Any:
     p, x = _alike(p, x)
     value = np.full_like(x, p[0] if len(p) else 0)[()]
@@ -180,7 +187,7 @@ def _vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
 def _round(a: Any, decimals: int = 0) -> Any:
     if not decimals:
         return np.rint(a)
-    scale = Fraction(10) ** decimals
+    scale = Fraction(10) ** int(decimals)
 
     def rounded(number: Any) -> Any:
         value = exact(number)
@@ -189,9 +196,21 @@ def _round(a: Any, decimals: int = 0) -> Any:
     return np.copysign(wrap(a._engine.store(each(rounded, a.exact())), a._engine), a)
 
 
-def _close(question: Callable[..., Any], a: Any, b: Any, *args: Any, **kwargs: Any) -> Any:
-    operands = (part.exact().astype(float) for part in _alike(a, b))
-    return question(*operands, *map(float, args), **{k: float(v) for k, v in kwargs.items()})
+def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    """A question about the stored numbers, so its own arithmetic is not rounded to the format."""
+    x, y = (part.exact() for part in _alike(a, b))
+    rtol, atol = np.asarray(rtol), np.asarray(atol)
+    if x.dtype == float:
+        return np.isclose(x, y, rtol, atol, equal_nan)
+
+    def close(*numbers: Any) -> Any:
+        values = list(map(exact, numbers))
+        if any(isinstance(value, float) and value != 0 for value in values[:2]):
+            return np.isclose(stand_in(values[0]), stand_in(values[1]), equal_nan=equal_nan)
+        p, q, relative, absolute = (value or 0 for value in values)
+        return abs(p - q) <= absolute + relative * abs(q)
+
+    return np.asarray(each(close, x, y, rtol, atol), bool)[()]
 
 
 def _trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
@@ -224,11 +243,12 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.trace: _trace,
     np.linalg.trace: lambda x, offset=0: _trace(x, offset, -2, -1),
     np.diff: _diff,
+    np.linspace: _linspace,
     np.polyval: _polyval,
     np.vander: _vander,
     np.round: _round,
     np.around: _round,
     np.imag: np.zeros_like,
-    np.isclose: partial(_close, np.isclose),
-    np.allclose: partial(_close, np.allclose),
+    np.isclose: _isclose,
+    np.allclose: lambda *args, **kwargs: bool(np.all(_isclose(*args, **kwargs))),
 }

@@ -1,7 +1,8 @@
 """NumPy functions that move, choose or inspect numbers without computing new ones.
 
 NumPy does the work, on the engine's own data. Each table gives the parameters that hold
-numbers, where they are not just the first; a star marks a sequence of arrays.
+numbers, where they are not just the first; a star marks a sequence of arrays, and two mark
+nested lists of them.
 """
 
 import inspect
@@ -21,11 +22,14 @@ MOVING = """
     take_along_axis diagonal linalg.diagonal delete copy real split array_split hsplit vsplit
     dsplit unstack atleast_1d atleast_2d atleast_3d broadcast_arrays meshgrid
     lib.stride_tricks.sliding_window_view compress:a extract:arr where:x,y append:arr,values
-    insert:arr,values concatenate:* stack:* vstack:* hstack:* dstack:* column_stack:* block:*
+    insert:arr,values concatenate:* stack:* vstack:* hstack:* dstack:* column_stack:* block:**
     copyto:dst,src put:a,v put_along_axis:arr,values putmask:a,values fill_diagonal:a,val
 """
 FILLING = "diag diagflat triu tril resize"
-SELECTING = "max min amax amin nanmax nanmin sort partition clip:a,a_min,a_max,min,max"
+SELECTING = """
+    max:a,initial min:a,initial amax:a,initial amin:a,initial nanmax:a,initial nanmin:a,initial
+    sort partition clip:a,a_min,a_max,min,max
+"""
 INSPECTING = """
     argmax argmin nanargmax nanargmin argsort argpartition nonzero flatnonzero argwhere
     count_nonzero any all isposinf isneginf isreal iscomplex searchsorted:a,v array_equal:a1,a2
@@ -52,7 +56,7 @@ def parameters(function: Callable[..., Any]) -> list[str]:
 def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> Any:
     """Call `function` through `run`, with the engine's data in place of the numbers."""
     names = parameters(function)
-    wanted = names[:1] if holders in ("", "*") else holders.split(",")
+    wanted = names[:1] if holders in ("", "*", "**") else holders.split(",")
     arguments: dict[Any, Any] = dict(enumerate(args)) | kwargs
     keys = []
     for key, value in arguments.items():
@@ -79,15 +83,18 @@ def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: 
             engine = find_engine([*args, *kwargs.values()])
             return engine and wrap(engine.store(chosen), engine)
         return chosen
-    convert = _each_in if holders == "*" else data_in
+    convert = {"*": _each_in, "**": _nested_in}.get(holders, data_in)
     return run(engine, call, [convert(engine, value) for value in numbers])
 
 
 def _each_in(engine: Engine, arrays: Any) -> list[Data]:
-    def nested(part: Any) -> bool:
-        return isinstance(part, list) and find_engine(part) is not None
+    return [data_in(engine, part) for part in arrays]
 
-    return [_each_in(engine, part) if nested(part) else data_in(engine, part) for part in arrays]
+
+def _nested_in(engine: Engine, part: Any) -> Any:
+    return (
+        [_nested_in(engine, x) for x in part] if isinstance(part, list) else data_in(engine, part)
+    )
 
 
 def _move(engine: Engine, call: Callable[..., Any], data: list[Data]) -> Any:

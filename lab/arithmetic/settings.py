@@ -87,6 +87,12 @@ class Arithmetic:
         """The largest relative error of one rounding: twice the format's, unless to nearest."""
         return self.format.u * (1 if self.rounding.startswith("nearest") else 2)
 
+    def cure_for_stalling(self, terms: int) -> str:
+        """Advice if sums this long can stop growing, and otherwise nothing."""
+        if self.order == "pairwise" or terms * self.accumulator().u <= 1:
+            return ""
+        return f"sums of {terms} terms can stall: try order='pairwise' or a wider accumulate"
+
     def accumulator(self) -> "Arithmetic":
         """The arithmetic in which this one's sums run. It draws on the same random stream."""
         if self.accumulate is None:

@@ -1,5 +1,6 @@
 """NumPy's ufuncs on lab arrays."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +25,10 @@ def _by_engine(method: str, ufunc: np.ufunc, *operands: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Array:
-    if isinstance(exponent, Array) or np.asarray(exponent).dtype.kind not in "iu":
+    whole = hasattr(exponent, "__index__") and not isinstance(exponent, np.ndarray)
+    if whole and isinstance(base, Array):
+        exponent = operator.index(exponent)
+    elif isinstance(exponent, Array) or np.asarray(exponent).dtype.kind not in "iu":
         return _by_engine("function", np.power, base, exponent)  # type: ignore[no-any-return]
     if np.ndim(exponent) == 0 and exponent == 2:
         return _basic(codes.MULTIPLY, base, base)

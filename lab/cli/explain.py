@@ -11,14 +11,14 @@ from typing import Any
 import click
 
 import lab
-from lab.experiments._command import Command
+from lab.experiments._command import Command, formats_option
 
 
 @click.command(cls=Command, context_settings={"ignore_unknown_options": True})
 @click.argument("target", metavar="FILE.py:FUNCTION")
 @click.argument("args", nargs=-1, metavar="[ARG]...")
-@click.option("--format", default="dec4", show_default=True, metavar="NAME", help="The arithmetic.")
-def explain(target: str, args: tuple[str, ...], format: str) -> None:
+@formats_option("dec4")
+def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...]) -> None:
     """Which line of a function lost the digits?
 
     Each ARG is a number, or a list such as 1,2,3 or [[1,2],[3,4]].
@@ -29,22 +29,20 @@ def explain(target: str, args: tuple[str, ...], format: str) -> None:
         raise click.UsageError(f"expected FILE.py:FUNCTION, not {target!r}")
     if not path.is_file():
         raise click.UsageError(f"there is no file {filename}")
-    arguments, arithmetic = [_argument(text) for text in args], lab.array(0, format).arithmetic
+    arguments = [_argument(text) for text in args]
     sys.path.insert(0, str(path.parent))  # as when Python runs a script
     try:
-        names = runpy.run_path(filename, run_name=path.stem)
-        explanation = (
-            lab.explain(names[name], *arguments, arithmetic=arithmetic) if name in names else None
-        )
+        function: Any = runpy.run_path(filename, run_name=path.stem).get(name)
+        for format in formats if function else ():
+            click.echo(f"{lab.explain(function, *arguments, arithmetic=format)}\n")
     except Exception as error:
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == filename
         ]
         place = f"{filename}, line {lines[-1]}" if lines else filename
         raise click.ClickException(f"{place}: {type(error).__name__}: {error}") from None
-    if explanation is None:
+    if function is None:
         raise click.UsageError(f"{filename} has no function called {name}")
-    click.echo(explanation)
 
 
 def _argument(text: str) -> Any:

@@ -34,9 +34,12 @@ def find_header(rows: list[Row], numeric: list[int], delimiter: str) -> tuple[Ro
         return above[-2], first.line
     if header := next(filter(is_header, reversed(above)), None):
         return header, header.line + 1
-    # With no header, anything that might be a damaged row of data is left in, to be reported.
-    titles = (row for row in rows if row.line < first.line and not row.is_comment)
-    return None, next((row for row in titles if not _is_title(row, first, delimiter)), first).line
+    # Anything that might be a damaged header or row of data is left in, to be reported.
+    others = (row for row in rows if row.line < first.line and not row.is_comment)
+    top = next((row for row in others if not _is_title(row, first, delimiter)), first)
+    if any(map(readings, top.cells)) or _is_missing(top.cells):
+        return None, top.line
+    return top, top.line + 1
 
 
 def _is_missing(cells: list[str]) -> bool:

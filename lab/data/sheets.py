@@ -11,6 +11,7 @@ from lab.data import numerals
 from lab.data.headers import MISSING, find_header
 from lab.data.rows import SAMPLE, SPACES, Row, find_delimiter, split_rows
 
+R_TABLE = re.compile(r'".*"\r?\n"')  # R's write.table gives its quoted row names no heading.
 MOST_CELLS, MOST_COLUMNS = 10_000_000, 500
 TOTAL = re.compile(
     r"(?i)(grand )?(totals?|sum|mean|average|разом|всього|усього|сума|итого|всего):?"
@@ -91,6 +92,8 @@ def read_sheet(text: str, header: int | None = None) -> Sheet:
         raise ValueError("this is not plain text; save it as CSV, or pass --encoding utf-16")
     delimiter = find_delimiter(text)
     sample = list(islice(split_rows(text, delimiter), SAMPLE))
+    if sample[1:] and R_TABLE.match(text) and len(sample[0].cells) == len(sample[1].cells) - 1:
+        sample[0].cells.insert(0, "")
     numeric = _numeric_columns(sample)
     width = max(numeric) + 1
     if width > MOST_COLUMNS:

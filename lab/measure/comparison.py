@@ -44,7 +44,8 @@ def advice(results: pd.DataFrame) -> str:
     scored = results.assign(kept=kept, precision=precision)
     if enough := kept.max() >= USEFUL_DIGITS:
         scored = scored[precision == precision[kept >= USEFUL_DIGITS].min()]
-    best = scored.sort_values(["kept", "digits"], ascending=False, kind="stable").iloc[0]
+    # Methods are listed from the least stable, so a tie goes to the last.
+    best = scored[::-1].sort_values(["kept", "digits"], ascending=False, kind="stable").iloc[0]
     choice = f"{best['method']} in {best['format']}, which keeps {best['kept']:.1f}"
     if enough:
         worst = scored.sort_values("kept", kind="stable").iloc[0]

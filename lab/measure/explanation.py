@@ -3,20 +3,19 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
-from lab.arithmetic.arrays import Scalar, find_engine, wrap
+from lab.arithmetic import ArithmeticLike, as_arithmetic, codes
+from lab.arithmetic.arrays import find_engine
 from lab.arithmetic.engines import observer
+from lab.measure.arguments import shadowed, unshadowed
 from lab.measure.blame import NOTICEABLE, Blame
 from lab.measure.listing import Explanation, Line
 from lab.measure.shadows import RULES, Node, Step, correct_digits, mp
-from lab.measure.tracing import Trace, Tracer
+from lab.measure.tracing import Trace
 
 EVENT_MARKS = {
     codes.OVERFLOW: "overflow",
@@ -27,23 +26,14 @@ EVENT_MARKS = {
 }
 
 
-class Whole(Scalar):
-    """An integer argument, which may be meant as a number or as a count."""
-
-    __slots__ = ("integer",)
-    integer: int
-
-    def __index__(self) -> int:
-        return self.integer
-
-
 def explain(
     function: Callable[..., Any], *args: Any, arithmetic: ArithmeticLike | None = None
 ) -> Explanation:
     """Run `function(*args)` beside exact arithmetic on the same stored inputs, line by line.
 
     Numbers, lists and arrays among the arguments are stored in `arithmetic`, which is by default
-    that of a lab array among them, or else dec4.
+    that of a lab array among them, or else dec4. Annotate a parameter as `list` or `int` to
+    keep it one.
 
     >>> explain(lambda x: (x + 1) - x, 12345.0).digits
     0.0
@@ -52,7 +42,7 @@ def explain(
     arithmetic = as_arithmetic(arithmetic or (own.arithmetic if own else "dec4"))
     code = _code_of(function)
     trace = Trace(code.co_filename if code else "")
-    arguments = [_traced(argument, arithmetic, trace) for argument in args]
+    arguments = shadowed(function, args, arithmetic, trace)
     token = observer.set(trace.tracer)
     try:
         returned = function(*arguments)
@@ -60,7 +50,7 @@ def explain(
         observer.reset(token)
 
     found: list[tuple[Any, float]] = []
-    value = _plain(returned, found)
+    value = unshadowed(returned, found)
     if not found and isinstance(returned, float | np.ndarray):  # as in `return float(x)`
         left = [np.ravel(data) for data in trace.exits.values()][-1:]
         same = (
@@ -97,37 +87,6 @@ def _code_of(function: Any) -> Any:
         raise TypeError(f"explain needs a function, not {function!r}")
     function = inspect.unwrap(function)
     return getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
-
-
-def _traced(argument: Any, arithmetic: Any, trace: Trace) -> Any:
-    """An argument as a lab array whose shadow is its stored value, if it holds numbers."""
-    if isinstance(argument, str | bool | dict | None) or callable(argument):
-        return argument
-    stored = array(argument, arithmetic)
-    tracer = trace.tracer(stored._engine)
-    traced = wrap(tracer.adopt(stored._data, stored._engine), tracer)
-    if isinstance(argument, Integral):
-        whole = object.__new__(Whole)
-        whole._data, whole._engine, whole.integer = traced._data, tracer, int(argument)
-        return whole
-    return traced
-
-
-def _plain(value: Any, found: list[tuple[Any, float]]) -> Any:
-    """A returned value without its shadows, whose nodes are added to `found`."""
-    if isinstance(value, Array) and isinstance(value._engine, Tracer):
-        found.append((np.ravel(value._data), value.arithmetic.format.digits))
-        return wrap(value._engine.values(value._data), value._engine.engine)
-    if isinstance(value, list | tuple):
-        return getattr(type(value), "_make", type(value))([_plain(part, found) for part in value])
-    if isinstance(value, dict):
-        return {key: _plain(part, found) for key, part in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(
-            value,
-            **{f.name: _plain(getattr(value, f.name), found) for f in fields(value) if f.init},
-        )
-    return value
 
 
 def _lines(trace: Trace, blame: Blame) -> dict[int, Line]:

@@ -67,13 +67,18 @@ class Fit:
         return self._batched(self._solution.steps)
 
     @cached_property
+    def _kept_noise(self) -> Any:
+        """Whether the method divided by a pivot that is zero in exact arithmetic."""
+        return np.asarray(self.rank) > self.problem.rank
+
+    @cached_property
     def status(self) -> Any:
         """The first of `STATUSES` that applies. "ok" means finished, not accurate."""
         short = np.asarray(self.rank) < self._values.shape[-1]
         broke = (np.asarray(self._solution.failed) >= 0) | self._divided | self._invalid
         causes = [
             self.problem.overflowed | self._overflow,
-            broke | ~self._finite | short & self._needs_full_rank,
+            broke | ~self._finite | short & self._needs_full_rank | self._kept_noise,
             ~np.asarray(self._solution.converged),
             short,
         ]
@@ -112,7 +117,9 @@ class Fit:
                 notes.append("division by zero" if self._divided[index] else "invalid operation")
             elif not own(self._finite):
                 notes.append("the answer is not finite")
-            if own(self.rank) < n:
+            if own(self._kept_noise):
+                notes.append(f"kept noise: A has rank {problem.rank[index]}, so raise rcond")
+            elif own(self.rank) < n:
                 notes.append(f"A has rank {own(self.rank)} of {n}, which method='svd' can handle")
         elif status == "no_convergence":
             notes.append(
@@ -122,11 +129,8 @@ class Fit:
             )
         elif status == "truncated":
             notes.append(f"kept rank {own(self.rank)} of {n}")
-        if own(solution.warning[0]):
-            notes.append(solution.warning[1])
-        if arithmetic.order == "sequential" and m * arithmetic.accumulator().u > 1:
-            notes.append(f"sums of {m} terms can stall: try order='pairwise' or a wider accumulate")
-        return "; ".join(notes)
+        notes += [text for text, applies in solution.warnings.items() if own(applies)]
+        return "; ".join(filter(None, [*notes, arithmetic.cure_for_stalling(m)]))
 
     # Digits.
 

@@ -16,7 +16,8 @@ from lab.arithmetic import Arithmetic, Array, Format
 CONSTANTS = (Number, str, tuple, range, np.ndarray, Array, Arithmetic, Format)
 
 
-def describe_value(value: Any) -> str:
+def name_of(value: Any) -> str:
+    """What fixes a point's random numbers. Equal numbers share it; an edited function keeps it."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and value.is_integer():
@@ -24,12 +25,19 @@ def describe_value(value: Any) -> str:
     if isinstance(value, Number | str | Arithmetic | Format | None):
         return str(value)
     if isinstance(value, list | tuple):
-        return repr([describe_value(part) for part in value])
-    if inspect.isfunction(value) and "<" not in value.__qualname__:
-        return value.__qualname__
+        return repr(list(map(name_of, value)))
+    if isinstance(value, partial):
+        return name_of([value.func, value.args, sorted(value.keywords.items())])
+    return value.__qualname__ if inspect.isfunction(value) else str(joblib.hash(value))
+
+
+def describe_value(value: Any, seen: tuple[Any, ...] = ()) -> Any:
+    """What a cached result depends on."""
+    if isinstance(value, list | tuple):
+        return [describe_value(part, seen) for part in value]
     if inspect.isfunction(value) or isinstance(value, partial):
-        return repr(describe_code(value))
-    return str(joblib.hash(value))
+        return name_of(value) if value in seen else describe_code(value, seen)
+    return type(value).__name__, name_of(value)
 
 
 def describe_code(function: Any, seen: tuple[Any, ...] = ()) -> list[Any]:
@@ -47,7 +55,7 @@ def describe_code(function: Any, seen: tuple[Any, ...] = ()) -> list[Any]:
     reads += [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for value in [*reads, *inspect.getclosurevars(function).nonlocals.values()]:
         if isinstance(value, CONSTANTS):
-            parts.append(describe_value(value))
+            parts.append(describe_value(value, (*seen, function)))
         elif (
             inspect.isfunction(value)
             and value.__module__ == function.__module__

@@ -70,20 +70,25 @@ class Explanation:
 
     def _verdict(self) -> Iterator[str]:
         limit = self.arithmetic.format.digits
-        if math.isnan(self.digits):
-            yield "The digits are unknown: the result is no lab array, or exact arithmetic fails."
+        if not self.lines:
+            yield "Nothing was computed in the format: start from an argument, or from lab.array."
+        elif math.isnan(self.digits) and isinstance(self.value, Array):
+            yield "The digits are unknown, since exact arithmetic breaks down on this path."
+        elif math.isnan(self.digits):
+            yield "The digits are unknown, since no lab array with an exact value was returned."
         else:
             value = f", {self._brief(self.value)}," if isinstance(self.value, Array) else ""
             yield f"The result{value} has {self.digits:.1f} correct digits of {limit:.1f}."
         if self.worst_line:
             yield f"The most digits vanished on line {self.worst_line}."
-        elif self.digits >= limit - 1:
+        elif self.digits >= limit - 1 and not self.exits:
             yield "No line cost it more than a digit."
         for number, line in self.lines.items():
             if line.revealed:
                 yield f"Line {number} cancels, and so reveals rounding on {_listed(line.revealed)}."
         if self.exits:
-            yield f"A value left the format on {_listed(self.exits)}: its errors go uncounted."
+            yield f"A value left the format on {_listed(self.exits)}, and went on in float64."
+            yield "To stay inside, use np.sqrt for math.sqrt, and np.zeros_like for np.zeros."
         if self.branches:
             yield f"Exact arithmetic would have compared differently on {_listed(self.branches)}."
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,12 +47,16 @@ def one_by_one(function: Callable[[Any, Any], Any], A: Any, b: Any) -> tuple[Sol
         answer = function(A.copy(), b.copy())
         solution = answer if isinstance(answer, Solution) else Solution(answer)
         if isinstance(solution.x, np.ndarray):
-            solution.warning = True, LEFT_THE_FORMAT
+            solution.warnings[LEFT_THE_FORMAT] = True
         x: Any = None if solution.x is None else array(solution.x, A.arithmetic)
     if x is None or x.shape != A.shape[1:]:
         raise ValueError(f"the method must return x, a vector of {A.shape[1]} numbers")
     solution.x = x
     return solution, seen.marks
+
+
+def _applies(warning: str, solution: Solution) -> Any:
+    return solution.warnings.get(warning, False)
 
 
 def _joined(
@@ -82,6 +87,6 @@ def _joined(
         field(lambda part: part.converged),
         field(lambda part: part.steps),
         tuple(map(step, range(max(len(part.history) for part in parts)))),
-        (field(lambda part: part.warning[0]), max(part.warning[1] for part in parts)),
+        {text: field(partial(_applies, text)) for part in parts for text in part.warnings},
     )
     return whole, np.concatenate(marks)

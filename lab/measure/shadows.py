@@ -117,6 +117,8 @@ def correct_digits(
     """Those of the nodes' own values in the 2-norm, or of other `values` in their place."""
     values = (node.computed for node in nodes) if values is None else values
     pairs = [(x, node.shadow) for x, node in zip(values, nodes, strict=True)]
+    if not all(mp.isfinite(x) for x, _ in pairs):
+        return 0.0
     error = mp.fsum(((x - true) for x, true in pairs if x != true), squared=True)
     size = mp.fsum((true for _, true in pairs), squared=True)
     if error == 0:

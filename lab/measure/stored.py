@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
+from lab.arithmetic import ArithmeticLike, array, as_arithmetic, codes
+from lab.arithmetic.arrays import find_engine
 from lab.arithmetic.tally import watch
 from lab.measure.inputs import checked_problem
 from lab.measure.rational import ExactProblem
@@ -69,14 +70,13 @@ class StoredProblem:
 
 
 def _own_arithmetic(A: Any, b: Any) -> ArithmeticLike:
-    if not isinstance(A, Array):
-        return "float64"
-    if isinstance(b, Array) and b.arithmetic != A.arithmetic:
+    own, other = find_engine([A]), find_engine([b])
+    if own and other and own.arithmetic != other.arithmetic:
         raise TypeError(
-            f"A is in {A.arithmetic} and b in {b.arithmetic}; "
+            f"A is in {own.arithmetic} and b in {other.arithmetic}; "
             "pass arithmetic=, or convert one of them with lab.array"
         )
-    return A.arithmetic
+    return own.arithmetic if own else "float64"
 
 
 def _clearly_independent(A: NDArray[Any]) -> Any:

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from lab.arithmetic import Arithmetic, Array, Format, threads
 from lab.arithmetic.streams import isolated
 from lab.files import write_whole
-from lab.measure.identity import describe_code, describe_value
+from lab.measure.identity import describe_code, describe_value, name_of
 
 Row = dict[str, Any]
 Trial = Callable[..., Any]
@@ -46,59 +46,68 @@ def sweep(
     for name, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise TypeError(f"grid[{name!r}] must be a list of values, such as [{values!r}]")
-    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    keys = [
-        _digest(int(seed), sorted((k, describe_value(v)) for k, v in p.items())) for p in points
-    ]
-    folder = Path(cache, _digest(describe_code(trial))) if cache else None
-    rows = _recall(folder, keys) if folder else {}
+    axes = [list(values) for values in grid.values()]
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
+    labels = [dict(zip(grid, row, strict=True)) for row in itertools.product(*map(_labels, axes))]
+    results = _results(trial, points, int(seed), workers, Path(cache) if cache else None, errors)
 
-    parallel = joblib.effective_n_jobs(workers) > 1
-    jobs = [
-        joblib.delayed(_run)(trial, point, key, parallel, errors)
-        for key, point in dict(zip(keys, points, strict=True)).items()
-        if key not in rows
-    ]
-    pool = joblib.Parallel(
-        workers, return_as="generator_unordered", batch_size=1 if cache else "auto"
-    )
-    failures: dict[str, str] = {}
-    for key, result in tqdm(
-        pool(jobs), total=len(jobs), unit="point", leave=False, delay=1, disable=None
-    ):
-        if isinstance(result, str):
-            failures[key], result = result, [{"error": result}]
-        elif folder:
-            write_whole(folder, {f"{key}.pickle": pickle.dumps(result)})
-        rows[key] = result
-
-    labels = [{name: _cell(value) for name, value in point.items()} for point in points]
     failed = [
-        (label, failures[key]) for key, label in zip(keys, labels, strict=True) if key in failures
+        f"at {labels[i]}: {error}" for i, error in enumerate(results) if isinstance(error, str)
     ]
     if failed:
-        listed = "".join(f"\n  at {label}: {error}" for label, error in failed[:5])
-        warnings.warn(
-            f"{len(failed)} of {len(points)} trials raised; see 'error':{listed}", stacklevel=2
-        )
-    table = [label | row for key, label in zip(keys, labels, strict=True) for row in rows[key]]
+        summary = f"{len(failed)} of {len(points)} trials raised; see the column 'error':"
+        warnings.warn("\n  ".join([summary, *failed[:5]]), stacklevel=2)
+    table = [
+        label | row
+        for label, result in zip(labels, results, strict=True)
+        for row in ([{"error": result}] if isinstance(result, str) else result)
+    ]
     return pd.DataFrame(table, columns=None if table else list(grid))
+
+
+def _results(
+    trial: Trial, points: list[Row], seed: int, workers: int | None, cache: Path | None, errors: str
+) -> list[list[Row] | str]:
+    """Each point's rows or its error, from the cache where they can be."""
+    results: dict[int, list[Row] | str] = {}
+    if cache:
+        folder = cache / _digest(describe_code(trial))
+        folder.mkdir(parents=True, exist_ok=True)  # If it cannot be made, fail before the work.
+        files = [f"{_digest(seed, describe_value(sorted(p.items())))}.pickle" for p in points]
+        saved = (i for i, name in enumerate(files) if (folder / name).exists())
+        results = {i: pickle.loads((folder / files[i]).read_bytes()) for i in saved}
+    parallel = joblib.effective_n_jobs(workers) > 1
+    jobs = [
+        joblib.delayed(_run)(trial, i, point, seed, parallel, errors)
+        for i, point in enumerate(points)
+        if i not in results
+    ]
+    batch = 1 if cache else "auto"
+    finished = joblib.Parallel(workers, return_as="generator_unordered", batch_size=batch)(jobs)
+    for i, result in tqdm(finished, total=len(jobs), leave=False, delay=1, disable=None):
+        results[i] = result
+        if cache and not isinstance(result, str):
+            write_whole(folder, {files[i]: pickle.dumps(result)})
+    return [results[i] for i in range(len(points))]
 
 
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def _recall(folder: Path, keys: list[str]) -> dict[str, list[Row]]:
-    folder.mkdir(parents=True, exist_ok=True)  # A folder that cannot be made should fail at once.
-    paths = {key: folder / f"{key}.pickle" for key in keys}
-    return {key: pickle.loads(path.read_bytes()) for key, path in paths.items() if path.exists()}
+def _labels(values: list[Any]) -> list[Any]:
+    """Functions go by their names, and are numbered where two share one."""
+    names = [getattr(value, "__name__", None) if callable(value) else None for value in values]
+    return [
+        f"{name} #{i + 1}" if name and names.count(name) > 1 else _cell(value)
+        for i, (name, value) in enumerate(zip(names, values, strict=True))
+    ]
 
 
 def _run(
-    trial: Trial, point: Row, key: str, parallel: bool, errors: str
-) -> tuple[str, list[Row] | str]:
-    """A point's rows, or else its error."""
+    trial: Trial, index: int, point: Row, seed: int, parallel: bool, errors: str
+) -> tuple[int, list[Row] | str]:
+    key = _digest(seed, sorted((name, name_of(value)) for name, value in point.items()))
     data, rounding = np.random.SeedSequence(int(key, 16)).spawn(2)
     try:
         with isolated(rounding), threads(1) if parallel else nullcontext():
@@ -106,11 +115,11 @@ def _run(
         rows = result if isinstance(result, list) else [result]
         if not all(isinstance(row, Mapping) for row in rows):
             raise TypeError(f"a trial must return a dict of columns, not {type(result).__name__}")
-        return key, [{name: _cell(value) for name, value in row.items()} for row in rows]
+        return index, [{name: _cell(value) for name, value in row.items()} for row in rows]
     except Exception as error:
         if errors == "raise":
             raise
-        return key, f"{type(error).__name__}: {error}"
+        return index, f"{type(error).__name__}: {error}"
 
 
 def _cell(value: Any) -> Any:

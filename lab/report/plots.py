@@ -13,7 +13,7 @@ from matplotlib.image import AxesImage
 
 from lab.arithmetic import as_arithmetic
 from lab.report import escaping
-from lab.report.tables import FAILURES, pivot, text
+from lab.report.tables import FAILURES, pivot, status_of, text
 
 # Okabe and Ito's palette, extended by Paul Tol's: both are made for colour-blind readers.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = (
@@ -109,7 +109,7 @@ def curves(
         )
         if len(rows) > len(middle):
             ax.fill_between(middle.index, low, high, color=shade, alpha=0.15, linewidth=0)
-        failed = rows[x][rows["status"].isin(FAILURES)].unique() if "status" in rows else ()
+        failed = rows[x][status_of(rows).isin(FAILURES)].unique()
         if len(failed):
             lanes += 1
             heights = np.full(len(failed), 0.022 * lanes - 0.004)

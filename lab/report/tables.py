@@ -10,11 +10,12 @@ from tabulate import tabulate
 
 from lab.report import escaping
 
-FAILURES = ("overflow", "breakdown", "no_convergence")
+FAILURES = ("overflow", "breakdown", "no_convergence", "error")
 LATEX_ROWS = 40
 MARKS = {
     "*": "* truncated to a lower rank",
     "†": "† not converged",
+    "— error": "— error: the trial raised",
     "— rank": "— rank: storing the data lowered its rank",
     "— overflow": "— overflow: the data or a step left the format's range",
     "— breakdown": "— breakdown: a bad pivot or a division by zero",
@@ -75,14 +76,24 @@ def cell_text(digits: Any, status: Any, lost_rank: Any = False) -> str:
     """Digits with the mark of their status, or a dash and its reason."""
     if lost_rank:
         return "— rank"
-    if status in ("overflow", "breakdown"):
+    if status in ("overflow", "breakdown", "error"):
         return f"— {status}"
     return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†"}.get(status, "")
 
 
+def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's status, which is "error" where a sweep's trial raised."""
+    status = rows["status"] if "status" in rows else pd.Series("ok", rows.index)
+    return (
+        status.mask(rows["error"].map(lambda cell: isinstance(cell, str)), "error")
+        if "error" in rows
+        else status
+    )
+
+
 def digits_cell(rows: pd.DataFrame, value: str = "digits") -> str:
     """The median over trials, and how many of them failed if only some did."""
-    statuses = list(rows.get("status", ["ok"]))
+    statuses = list(status_of(rows))
     digits = np.median(np.nan_to_num(rows[value].to_numpy(float)))
     if 0 < (failed := sum(status in FAILURES for status in statuses)) < len(rows):
         return f"{digits:.1f} ({failed} of {len(rows)} failed)"

@@ -57,7 +57,8 @@ def mean_gradient(
 
     def gradient(w: Array) -> Array:
         X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
-        return np.vecmat(np.matvec(X, w) - y, X) / len(y)  # type: ignore[no-any-return]
+        total: Any = np.vecmat(np.matvec(X, w) - y, X)
+        return total.over(len(y))  # type: ignore[no-any-return]
 
     return gradient
 

@@ -18,7 +18,9 @@ def centre(X: Array, like: Array | None = None) -> Array:
 
 def standardise(X: Array, like: Array | None = None) -> Array:
     """Centre, and divide by the population standard deviation. A constant column becomes zero."""
-    return quotient(centre(X, like), (X if like is None else like).std(-2, keepdims=True))
+    like = X if like is None else like
+    varies = like.min(-2, keepdims=True) < like.max(-2, keepdims=True)
+    return quotient(centre(X, like), like.std(-2, keepdims=True), varies)
 
 
 def polynomial_features(x: Array, degree: int) -> Array:

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from lab.solvers.batches import diagonal, norm, quotient
-from lab.solvers.minimum_norm import leading
 from lab.solvers.rotations import rotation
 from lab.solvers.solution import Array
-from lab.solvers.triangular import back_substitute
+from lab.solvers.triangular import back_substitute, leading
 
 
 def gmres(

@@ -1,24 +1,21 @@
-"""The shortest of many solutions, for the methods that find a rank."""
+"""The shortest of many solutions, for the methods that find a rank.
+
+Right-hand sides and solutions are the rows of a matrix, so that one factorisation serves them all.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from lab.solvers.batches import augment, diagonal, identity, quotient
+from lab.solvers.batches import diagonal, quotient
 from lab.solvers.pivoting import pivoted_qr
 from lab.solvers.scaling import scaled, unit_roundoff
 from lab.solvers.solution import Array
-from lab.solvers.triangular import back_substitute, forward_substitute
-
-
-def leading(R: Array, keep: Any) -> Array:
-    """The square part of R, with the identity in the rows that are not kept."""
-    r = R.shape[-2]
-    return np.where(keep[..., None], R[..., :r], identity(R, r, r))
+from lab.solvers.triangular import back_substitute, forward_substitute, leading
 
 
 def unpermuted(x: Array, order: Any) -> Array:
-    return np.take_along_axis(x, np.argsort(order, axis=-1), axis=-1)
+    return np.take_along_axis(x, np.argsort(order, axis=-1)[..., None, :], axis=-1)
 
 
 def minimum_norm(K: Array, c: Array, rank: Any, shifts: Any, c_shift: Any) -> Array:
@@ -29,26 +26,26 @@ def minimum_norm(K: Array, c: Array, rank: Any, shifts: Any, c_shift: Any) -> Ar
     n = K.shape[-1]
     # Reduce the equations to [I T] y = c. An entry of T at the level of rounding errors is
     # made zero, since D could magnify it into a cheap but false way to satisfy them.
-    _, R, order = pivoted_qr(augment(K, c), n)
+    _, R, order = pivoted_qr(np.concatenate([K, c.mT], axis=-1), n)
     keep = np.arange(R.shape[-2]) < rank[..., None]
     R = np.where(keep[..., None], R, 0)
-    reduced = back_substitute(leading(R, keep)[..., None, :, :], R.mT).mT
-    T, c = reduced[..., :n], reduced[..., n]
-    T = np.where(abs(T) > 8 * unit_roundoff(K), T, 0)
+    reduced = back_substitute(leading(R, keep)[..., None, :, :], R.mT)
+    C, c = reduced[..., :n, :], reduced[..., n:, :]
+    C = np.where(abs(C) > 8 * unit_roundoff(K), C, 0)
 
-    shifts = np.take_along_axis(shifts, order[..., :n], axis=-1)
-    middle = (shifts.max(-1, keepdims=True) + shifts.min(-1, keepdims=True)) // 2
-    x = shortest(scaled(T.mT, (shifts - middle)[..., None]), c)
+    shifts = np.take_along_axis(shifts, order[..., :n], axis=-1)[..., None]
+    middle = (shifts.max(-2, keepdims=True) + shifts.min(-2, keepdims=True)) // 2
+    x = shortest(scaled(C, shifts - middle), c)
     return unpermuted(scaled(x, c_shift - middle), order[..., :n])
 
 
 def shortest(C: Array, c: Array) -> Array:
     """The shortest x with C^T x = c. It lies in the range of C = Q R, so x = Q R^-T c."""
     Q, R, order = pivoted_qr(C)
-    keep = diagonal(R) > 0
-    z = forward_substitute(leading(R, keep).mT, np.take_along_axis(c, order, axis=-1))
-    x = np.zeros_like(C, shape=C.shape[:-1])
+    L = leading(R, diagonal(R) > 0).mT[..., None, :, :]
+    z = forward_substitute(L, np.take_along_axis(c, order[..., None, :], axis=-1))
+    x = np.zeros_like(C, shape=(*c.shape[:-1], C.shape[-2]))
     for k in reversed(range(R.shape[-1])):  # This order makes up for Q's lost orthogonality.
-        q = Q[..., k]
+        q = Q[..., None, :, k]
         x += q * quotient(z[..., k] - np.vecdot(q, x), np.vecdot(q, q))[..., None]
     return x

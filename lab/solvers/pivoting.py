@@ -11,7 +11,7 @@ from lab.solvers.solution import Array
 def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Any]:
     """Factor A[..., order] as Q R by Gram-Schmidt, the longest remaining column first.
 
-    Only the first `candidates` columns may be chosen. The cost is 5 m n^2. The diagonal of R
+    Only the first `candidates` columns may be chosen. The cost is 7 m n^2. The diagonal of R
     never grows, but its last entry can far exceed the smallest singular value (Kahan).
     """
     *batch, m, n = A.shape
@@ -24,10 +24,14 @@ def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, A
         longest = k + np.argmax(norm(Q[..., k:candidates], axis=-2), axis=-1)
         for matrix in Q, R, order:
             swap_columns(matrix, k, longest)
-        q, rest = Q[..., k], Q[..., k + 1 :]
+        done, q, rest = Q[..., :k], Q[..., k], Q[..., k + 1 :]
+        # Everything is projected twice. One pass would leave the errors of long sums in a
+        # dependent column, where they would pass for rank.
+        r = np.vecmat(q, done)
+        q -= np.matvec(done, r)
+        R[..., :k, k] += r
         R[..., k, k] = norm(q)
         q[...] = quotient(q, R[..., k, k, None])
-        # One pass would leave the error of a long sum in a dependent column, to pass for rank.
         for _ in range(2):
             r = np.vecmat(q, rest)
             rest -= q[..., :, None] * r[..., None, :]

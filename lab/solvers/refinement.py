@@ -118,7 +118,9 @@ def refine(
     solution.history = tuple(history)
     if scheme is plain:
         left = rounded(norm(system.b - np.matvec(system.A, rounded(best, system.A))), b)
-        solution.warning = left > np.sqrt(u) * size_of_b, PLAIN_WARNING
+        solution.warnings[PLAIN_WARNING] = left > np.sqrt(u) * size_of_b
+    if factor != array(b).arithmetic and (cure := factor.cure_for_stalling(A.shape[-2])):
+        solution.warnings[f"in the factorisation, {cure}"] = ~converged
     return solution
 
 

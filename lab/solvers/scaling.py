@@ -14,6 +14,11 @@ def unit_roundoff(A: Any) -> float:
     return float(np.finfo(A.dtype).eps / 2 if isinstance(A, np.ndarray) else A.u)
 
 
+def is_biased(A: Any) -> bool:
+    """Whether rounding errors share a direction, and so add up instead of cancelling."""
+    return not isinstance(A, np.ndarray) and A.arithmetic.rounding in ("up", "down")
+
+
 def exponent(A: Any, axis: int | tuple[int, int]) -> Any:
     """The exponent of the largest entry along an axis, which is kept with length 1."""
     if 0 in A.shape:

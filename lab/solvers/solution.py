@@ -1,6 +1,6 @@
 """What a solver takes and what it returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,7 +28,7 @@ class Solution:
     converged: Any = True
     steps: Any = 0
     history: tuple[Step, ...] = ()
-    warning: tuple[Any, str] = (False, "")  # where it applies, and its text
+    warnings: dict[str, Any] = field(default_factory=dict)  # each text, and where it applies
 
 
 def bad_pivot(pivots: Array) -> Any:
