@@ -18,7 +18,6 @@ from lab import solvers
 from lab.solvers.reflections import triangularise
 
 Races = Iterator[Race]
-MILLION = 10**6
 ELEMENTWISE = {
     "add 10⁶": (3, lambda x, y: x + y),
     "multiply 10⁶": (3, lambda x, y: x * y),

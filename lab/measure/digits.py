@@ -9,6 +9,7 @@ from flint import fmpq
 
 from lab.arithmetic import Array
 from lab.arithmetic.exact import as_numbers, exact
+from lab.measure.reference import as_mpmath
 
 # MPFR's logarithm is correctly rounded, so every processor writes the same tables.
 _FLOAT64 = gmpy2.context(precision=53)
@@ -16,9 +17,8 @@ _FLOAT64 = gmpy2.context(precision=53)
 
 def as_fraction(number: Any) -> Any:
     """A finite number as a gmpy2 fraction; None for infinities and NaN."""
-    if isinstance(number, fmpq):
-        return gmpy2.mpq(int(number.p), int(number.q))
-    value = exact(number)
+    # An exact solution can run to millions of digits, of which the first 60 will do.
+    value = exact(as_mpmath(number) if isinstance(number, fmpq) else number)
     return value if not isinstance(value, float) else gmpy2.mpq(0) if value == 0 else None
 
 

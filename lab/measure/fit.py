@@ -1,138 +1,27 @@
-"""`Fit`: an answer with its status and its digits."""
+"""`Fit`: an outcome, measured against the exact solution."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from html import escape
-from typing import Any, cast
+from typing import Any
 
 import gmpy2
 import numpy as np
 
-from lab.arithmetic import Array, codes
 from lab.measure import reference
 from lab.measure.digits import as_fraction, errors_squared, norm_digits
+from lab.measure.outcome import Outcome
 from lab.measure.rational import ExactProblem
-from lab.measure.stored import Index, StoredProblem
-from lab.solvers import Solution
-
-STATUSES = ("overflow", "breakdown", "no_convergence", "truncated", "ok")
+from lab.measure.stored import Index
 
 
-class Fit:
+class Fit(Outcome):
     """The result of `lab.lstsq` or `lab.refine`. Measurements are made when first read.
 
     For a batch, each attribute is an array with the batch's axes leading.
     """
-
-    def __init__(
-        self,
-        problem: StoredProblem,
-        method: str,
-        solution: Solution,
-        marks: Any,
-        needs_full_rank: bool = False,
-        truncates: bool = False,
-    ) -> None:
-        self.problem, self.method, self.arithmetic = problem, method, problem.arithmetic
-        self.x = cast(Array, solution.x)
-        self.history = list(solution.history)
-        self._solution, self._values = solution, self.x.exact()
-        self._needs_full_rank, self._truncates = needs_full_rank, truncates
-        self._overflow, self._divided, self._invalid = (
-            (marks >> event & 1).astype(bool).reshape(problem.batch)
-            for event in (codes.OVERFLOW, codes.DIVIDE_BY_ZERO, codes.INVALID)
-        )
-        self._finite: Any = np.isfinite(self.x).all(-1)
-
-    def _batched(self, values: Any) -> Any:
-        batch = self.problem.batch
-        return np.array(np.broadcast_to(values, batch)) if batch else np.asarray(values).item()
-
-    def _each(self, measure: Callable[[Index], Any], *shape: int) -> Any:
-        batch = self.problem.batch
-        results = [measure(index) for index in np.ndindex(batch)]
-        return np.reshape(results, batch + shape) if batch + shape else results[0]
-
-    @cached_property
-    def rank(self) -> Any:
-        """The rank that the method kept; if it finds none, that of the stored matrix."""
-        found = self._solution.rank
-        return self._batched(self.problem.rank if found is None else found)
-
-    @cached_property
-    def steps(self) -> Any:
-        """The steps that an iterative method took."""
-        return self._batched(self._solution.steps)
-
-    @cached_property
-    def _kept_noise(self) -> Any:
-        """Whether the method divided by a pivot that is zero in exact arithmetic."""
-        return np.asarray(self.rank) > self.problem.rank
-
-    @cached_property
-    def status(self) -> Any:
-        """The first of `STATUSES` that applies. "ok" means finished, not accurate."""
-        short = np.asarray(self.rank) < self._values.shape[-1]
-        broke = (np.asarray(self._solution.failed) >= 0) | self._divided | self._invalid
-        causes = [
-            self.problem.overflowed | self._overflow,
-            broke | ~self._finite | short & self._needs_full_rank | self._kept_noise,
-            ~np.asarray(self._solution.converged),
-            short,
-        ]
-        return self._batched(np.select(causes, STATUSES[:-1], STATUSES[-1]))
-
-    @cached_property
-    def lost_rank(self) -> Any:
-        """Whether storing the data lowered its rank."""
-        problem, n = self.problem, self._values.shape[-1]
-        return self._each(
-            lambda i: bool(problem.rank[i] < n and problem.rank[i] < problem.given(i).rank)
-        )
-
-    @cached_property
-    def detail(self) -> Any:
-        """What went wrong and where, in words; empty if there is nothing to say."""
-        return self._each(self._detail)
-
-    def _detail(self, index: Index) -> str:
-        def own(values: Any) -> Any:
-            return np.broadcast_to(values, self.problem.batch)[index]
-
-        problem, arithmetic, solution = self.problem, self.arithmetic, self._solution
-        (m, n), status, notes = problem.A.shape[-2:], own(self.status), []
-        if problem.overflowed[index]:
-            return f"the data overflow {arithmetic.format} when stored"
-        if own(self.lost_rank):
-            before, after = problem.given(index).rank, problem.rank[index]
-            notes.append(f"storing lowered the rank from {before} to {after}")
-        if status == "overflow":
-            notes.append(f"a number overflowed during {self.method}")
-        elif status == "breakdown":
-            if own(solution.failed) >= 0:
-                notes.append(f"bad pivot at step {own(solution.failed) + 1}")
-            elif self._divided[index] or self._invalid[index]:
-                notes.append("division by zero" if self._divided[index] else "invalid operation")
-            elif not own(self._finite):
-                notes.append("the answer is not finite")
-            if own(self._kept_noise):
-                notes.append(f"kept noise: A has rank {problem.rank[index]}, so raise rcond")
-            elif own(self.rank) < n:
-                notes.append(f"A has rank {own(self.rank)} of {n}, which method='svd' can handle")
-        elif status == "no_convergence":
-            notes.append(
-                f"not converged after {own(self.steps)} steps"
-                if own(self.steps)
-                else "not converged"
-            )
-        elif status == "truncated":
-            notes.append(f"kept rank {own(self.rank)} of {n}")
-        notes += [text for text, applies in solution.warnings.items() if own(applies)]
-        return "; ".join(filter(None, [*notes, arithmetic.cure_for_stalling(m)]))
-
-    # Digits.
 
     def _solve_exactly(self, exact: ExactProblem, index: Index) -> list[Any]:
         rank = np.asarray(self.rank)[index] if self._truncates else None

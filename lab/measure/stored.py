@@ -13,11 +13,11 @@ from lab.arithmetic.tally import watch
 from lab.measure.inputs import checked_problem
 from lab.measure.rational import ExactProblem
 from lab.measure.running import chunks
-from lab.solvers import cholesky
-from lab.solvers.batches import diagonal
+from lab.solvers import back_substitute, cholesky
+from lab.solvers.batches import diagonal, identity
 
 Index = tuple[int, ...]
-CLEAR_VOLUME = 1e-5  # Unit columns that span more than this in float64 are independent.
+CLEAR_CONDITION = 1e5  # Rounding in float64 cannot make dependent columns look this good.
 
 
 class GivenProblem:
@@ -60,10 +60,11 @@ class StoredProblem:
     @cached_property
     def rank(self) -> NDArray[np.int_]:
         """The exact rank of each stored matrix that did not overflow."""
-        ranks, clear = np.full(self.batch, self.A.shape[-1]), np.zeros(self.batch, bool)
-        if self.A.shape[-2] >= self.A.shape[-1]:
-            for part in chunks(self.A):
-                clear[part] = _clearly_independent(self.A[part].exact())
+        m, n = self.A.shape[-2:]
+        ranks, clear = np.full(self.batch, min(m, n)), np.zeros(self.batch, bool)
+        for part in chunks(self.A):
+            A = self.A[part].exact()
+            clear[part] = _clearly_independent(A if m >= n else A.mT)
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
             ranks[index] = self.stored(index).rank
         return ranks
@@ -85,5 +86,7 @@ def _clearly_independent(A: NDArray[Any]) -> Any:
         A = np.asfortranarray(A, float)
         G = np.einsum("...ki,...kj->...ij", A, A)
         squares = diagonal(G)
-        volume = (diagonal(cholesky(G)) / np.sqrt(squares)).prod(-1)
-    return (volume > CLEAR_VOLUME) & (squares > 1e-250).all(-1)
+        R = cholesky(G) / np.sqrt(squares)[..., None, :]  # that of unit columns
+        inverse = back_substitute(R[..., None, :, :], identity(R, *R.shape[-2:]))
+        clear = np.square(inverse).sum((-2, -1)) < CLEAR_CONDITION**2
+    return clear & (squares > 1e-250).all(-1)
