@@ -246,7 +246,7 @@ def test_streaming_is_right_and_its_memory_does_not_grow(stream):
         stream([])
 
 
-@pytest.mark.parametrize("method", solvers.DIRECT)
+@pytest.mark.parametrize("method", METHOD_NAMES)
 def test_a_tall_solve_needs_at_most_six_copies_of_its_matrix(method):
     rng = np.random.default_rng(0)
     A, b = rng.normal(size=(20_000, 10)), rng.normal(size=20_000)

@@ -24,6 +24,8 @@ DECIMAL_RANGE, BINARY_RANGE = 20_000, 70_000
 
 def as_numbers(values: Any) -> NDArray[Any]:
     """`values` without loss: a float64 array if that holds them, or else one of objects."""
+    if type(values) is np.ndarray and values.dtype == float and values.flags.aligned:
+        return values
     if isinstance(values, list | tuple):
         numbers = np.array(values, dtype=object)
         kinds = set(map(type, numbers.flat))

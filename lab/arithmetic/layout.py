@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Shape = tuple[int, ...]
+LARGE = 1 << 16
 
 
 @lru_cache(maxsize=4096)
@@ -25,9 +26,15 @@ def allocate(x: Floats, y: Floats, z: Floats) -> Floats:
     full = shape if shape == other else _broadcast(shape, other)
     if z is not x:
         full = _broadcast(full, z.shape)
-    if full == shape:
-        return empty_like(x)
-    return empty_like(y) if full == other else _empty(full, x, y)
+    if full != shape and full != other:
+        return _empty(full, x, y)
+    model = x if full == shape else y
+    if model.size < LARGE or not model.flags.forc:
+        return empty_like(model)
+    # Vectors that straddle two cache lines cost a fifth of a long operation's time.
+    room = empty(model.size + 7)
+    aligned = room[-room.ctypes.data % 64 // 8 :][: model.size]
+    return aligned.reshape(full, order="C" if model.flags.c_contiguous else "F")
 
 
 def allocate_fold(x: Floats, y: Floats, axis: int, scans: bool) -> Floats:

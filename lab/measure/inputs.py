@@ -17,10 +17,10 @@ def checked_numbers(values: Any, name: str, decimal: bool = False) -> NDArray[An
     """A private, exact copy of finite numbers. A `decimal` reading takes floats as they print."""
     if isinstance(values, Array):
         numbers = values.exact()
-    elif isinstance(values, list | tuple) and find_engine(values):
+    elif isinstance(values, (list, tuple)) and find_engine(values):
         numbers = array(values).exact()
     else:
-        numbers = np.asarray(as_written(values) if decimal else as_numbers(values))
+        numbers = np.asarray(as_written(values)) if decimal else as_numbers(values)
         numbers = numbers.copy("F" if numbers.ndim == 2 else "K")
     if numbers.dtype == object:
         numbers = np.asarray(each(_plain, numbers), object)

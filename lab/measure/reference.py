@@ -8,11 +8,13 @@ from typing import Any
 import mpmath
 import numpy as np
 from flint import arb_mat, ctx, fmpq, fmpq_mat
+from mpmath.libmp import from_man_exp
 
 from lab.measure.inputs import checked_problem, checked_rcond
 from lab.measure.rational import ExactProblem
 
 DIGITS, CHECKED_DIGITS = 60, 45
+make_mpf = mpmath.mp.make_mpf
 BITS = math.ceil(DIGITS * math.log2(10))
 
 
@@ -39,7 +41,7 @@ def as_mpmath(value: Any) -> Any:
     """A fraction as an mpmath number, whatever mpmath's global precision."""
     top, bottom = value.p, value.q
     shift = max(BITS + bottom.bit_length() - top.bit_length(), 0)
-    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int((top << shift) // bottom), -shift))
+    return make_mpf(from_man_exp(int((top << shift) // bottom), -shift))
 
 
 @cache

@@ -25,7 +25,10 @@ def augment(A: Array, b: Array) -> Array:
 
 def identity(A: Array, rows: int, columns: int) -> Array:
     """An identity matrix for each member of A's batch."""
-    return np.full_like(A, np.eye(rows, columns), shape=(*A.shape[:-2], rows, columns), order="F")
+    I = np.zeros_like(A, shape=(*A.shape[:-2], rows, columns), order="F")
+    k = np.arange(min(rows, columns))
+    I[..., k, k] = 1
+    return I
 
 
 def diagonal(R: Array) -> Array:
