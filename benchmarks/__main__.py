@@ -38,11 +38,7 @@ def readable(row: dict[str, Any]) -> dict[str, str]:
         else f"{row['target']:g}×" + " (missed)" * (row["ratio"] < row["target"])
     )
     times = {key: features.seconds(row[key]) for key in ("lab", "its time")}
-    return (
-        row
-        | times
-        | {"ratio": f"{row['ratio']:.{2 if row['ratio'] < 10 else 0}f}×", "target": target}
-    )
+    return row | times | {"ratio": f"{row['ratio']:.3g}×", "target": target}
 
 
 def draw(rows: list[dict[str, Any]], path: Path) -> None:

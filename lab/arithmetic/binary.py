@@ -133,7 +133,7 @@ class BinaryEngine(SummingEngine):
             raise ValueError("the output array is read-only")
         start = self.stream.take(result.size) if self.stream else 0
         recipe, tally = self.recipes[operation], current.get().address
-        while refusal := self._elementwise(recipe, tally, start, id(result), id(x), id(y), id(z)):
+        while refusal := self._elementwise(recipe, tally, start, result, x, y, z):
             if refusal == loops.MISFIT:
                 shape = np.broadcast(x, y, z).shape
                 raise ValueError(f"a result of shape {shape} does not fit in {result.shape}")
@@ -146,11 +146,15 @@ class BinaryEngine(SummingEngine):
         out = allocate_fold(x, y, axis, scans)
         terms = out.size if scans else out.size * x.shape[axis]
         start = self.stream.take(2 * terms) if self.stream else 0
-        job = combine, multiply, start, id(out), id(x), id(y), -1 - axis, scans
+        back = -1 - axis
         if terms >= threading.WORTHWHILE:
-            threading.share(partial(self._fold, *job), out.size)
+            threading.share(
+                partial(self._fold, combine, multiply, start, out, x, y, back, scans), out.size
+            )
         elif terms:
-            self._fold(*job, current.get().address, 0, 1)
+            self._fold(
+                combine, multiply, start, out, x, y, back, scans, current.get().address, 0, 1
+            )
         return out if out.ndim else out.item()
 
     def function(self, ufunc: np.ufunc, *operands: Data) -> Data:

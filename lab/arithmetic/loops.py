@@ -1,15 +1,26 @@
 """The three loop shapes: one number, an elementwise map, and a fold along an axis.
 
-They know no operation and no format: those come in a recipe. Arrays are passed by their `id`.
+They know no operation and no format: those come in a recipe. Arrays come as bare
+Python objects, which must hold aligned float64 numbers.
 """
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from lab.arithmetic import codes
 from lab.arithmetic.compiler import entry_point, inlined
 from lab.arithmetic.kernels import recipe_at, running_sum
-from lab.arithmetic.machine import FLOAT, INTEGER, call, floats_at, integers_at, scratch
+from lab.arithmetic.machine import (
+    FLOAT,
+    INTEGER,
+    OBJECT,
+    address_of,
+    call,
+    floats_at,
+    integers_at,
+    scratch,
+)
 from lab.arithmetic.tiles import (
     COST,
     FIRST,
@@ -71,8 +82,11 @@ def one(recipe: int, events: int, start: int, x: float, y: float, z: float) -> f
     return float(values[0])
 
 
-def elementwise(recipe: int, events: int, start: int, out: int, x: int, y: int, z: int) -> int:
+def elementwise(
+    recipe: int, events: int, start: int, result: Any, first: Any, second: Any, third: Any
+) -> int:
     """Apply a recipe to broadcast operands, and return 0; or else do nothing, and say why."""
+    out, x, y, z = address_of(result), address_of(first), address_of(second), address_of(third)
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
     results, xs, ys, zs = scratch(STRIP), scratch(STRIP), scratch(STRIP), scratch(STRIP)
     if not (fits(x, out) and fits(y, out) and fits(z, out)):
@@ -118,8 +132,8 @@ def elementwise(recipe: int, events: int, start: int, out: int, x: int, y: int, 
 
 
 def fold(
-    combine: int, multiply: int, start: int, out: int, x: int, y: int, axis: int, scans: int,
-    events: int, part: int, parts: int,
+    combine: int, multiply: int, start: int, result: Any, first: Any, second: Any, axis: int,
+    scans: int, events: int, part: int, parts: int,
 ) -> None:  # fmt: skip
     """Combine x, or the products of x and y, from left to right along an axis.
 
@@ -127,6 +141,7 @@ def fold(
     is sequential, so the vectors run across neighbouring sums, called lanes. Of the lanes,
     this call does share `part` of `parts`.
     """
+    out, x, y = address_of(result), address_of(first), address_of(second)
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
     xs, ys, products = scratch(TILE), scratch(TILE), scratch(TILE)
     sums, spare, totals = scratch(TILE), scratch(TILE), 0
@@ -160,11 +175,11 @@ def fold(
             rows = min(height, length - i)
             a = terms = gather(place(table, at, FIRST, i, j), rows, columns, xs)
             b = a if y == x else gather(place(table, at, SECOND, i, j), rows, columns, ys)
-            first, down, right = place(table, at, POSITION, i, j)
+            origin, down, right = place(table, at, POSITION, i, j)
             if multiply and not (fused and i):
                 terms = products
                 operands = products, a, b, a
-                run(multiply, job, operands, (first, down, right), 1 if fused else rows, columns)
+                run(multiply, job, operands, (origin, down, right), 1 if fused else rows, columns)
             k = 0
             if i == 0:
                 copy((sums, 0, 8), (terms, 0, 8), 1, columns)
@@ -180,7 +195,7 @@ def fold(
                 operands = sums + step, before, terms + step, before
                 if fused:
                     operands = sums + step, a + step, b + step, before
-                run(combine, job, operands, (first + k * down + 1, 0, right), 1, columns)
+                run(combine, job, operands, (origin + k * down + 1, 0, right), 1, columns)
                 k += 1
             if scans:
                 copy(place(table, at, OUT, i, j), (sums, line, 8), rows, columns)
@@ -196,9 +211,9 @@ def compiled_one() -> Callable[..., float]:
 
 @cache
 def compiled_elementwise() -> Callable[..., int]:
-    return entry_point(elementwise, (INTEGER,) * 7, nogil=True)
+    return entry_point(elementwise, (INTEGER,) * 3 + (OBJECT,) * 4, nogil=True)
 
 
 @cache
 def compiled_fold() -> Callable[..., None]:
-    return entry_point(fold, (INTEGER,) * 11, nogil=True)
+    return entry_point(fold, (INTEGER,) * 3 + (OBJECT,) * 3 + (INTEGER,) * 5, nogil=True)

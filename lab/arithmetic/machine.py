@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from lab.arithmetic.compiler import inlined
 
-INTEGER, FLOAT = types.int64, types.float64
+INTEGER, FLOAT, OBJECT = types.int64, types.float64, types.Object(object)
 OBJECT_HEADER = object.__basicsize__
 
 
@@ -29,6 +29,7 @@ def _conversion(source: Any, target: Any, instruction: str) -> Callable[[Any], A
 
 to_bits = _conversion(FLOAT, INTEGER, "bitcast")
 from_bits = _conversion(INTEGER, FLOAT, "bitcast")
+address_of = _conversion(OBJECT, INTEGER, "ptrtoint")
 floats_at = _conversion(INTEGER, types.CPointer(FLOAT), "inttoptr")
 integers_at = _conversion(INTEGER, types.CPointer(INTEGER), "inttoptr")
 
@@ -104,7 +105,7 @@ call: Callable[[int, tuple[int, ...]], int] = intrinsic(_call)
 
 @inlined
 def ndarray_at(address: int) -> tuple[int, int, Any, Any]:
-    """Data, rank, shape and strides of the ndarray whose `id` is `address`.
+    """Data, rank, shape and strides of the ndarray at `address`.
 
     They are the first four fields of PyArrayObject, which NumPy's binary interface fixes.
     Reading them here costs far less than having Numba unpack an array.
