@@ -20,6 +20,7 @@ from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
 
 PAGE = Path("docs/performance.md")
+NAMED = "pychop", "mpmath"  # in the plot, since the same work also has a faster peer
 LIBRARIES = "numpy", "numba", "ml_dtypes", "apytypes", "pychop", "gfloat", "mpmath"
 
 
@@ -43,8 +44,11 @@ def readable(row: dict[str, Any]) -> dict[str, str]:
 
 def draw(rows: list[dict[str, Any]], path: Path) -> None:
     data = pd.DataFrame(rows)
-    peer = data["peer"].mask(data["peer"].isin(["NumPy", "ml_dtypes"]), "native")
-    places, labels = pd.factorize(data["work"] + " (" + peer + ")")
+    peer, work = (
+        data["peer"],
+        data["work"].str.replace(r" [\d× ]+, drawn", ", drawn shape", regex=True),
+    )
+    places, labels = pd.factorize(work + (" against " + peer).where(peer.isin(NAMED), ""))
     figure, (ax,) = panels(1, height=0.24 * len(labels) + 1)
     ax.plot(data["target"].astype(float), places, "|", color="black", markersize=11, label="target")
     other = ~data["format"].isin(["float16", "bfloat16"])

@@ -40,9 +40,9 @@ def matmul(A: Any, B: Any) -> Any:
     return C
 
 
-def mgs(A: Any, order: str, total: Total) -> tuple[Any, Any]:
+def mgs(A: Any, order: str, total: Total, spare: int = 0) -> tuple[Any, Any]:
     """A batch comes last, as in (m, n, batch), so that it fills the vectors."""
-    Q, n = A.copy(order), A.shape[1]
+    Q, n = A.copy(order), A.shape[1] - spare
     R = np.zeros((n, *A.shape[1:]), A.dtype)
     for k in range(n):
         q, rest = Q[:, k : k + 1], Q[:, k + 1 :]
@@ -51,6 +51,13 @@ def mgs(A: Any, order: str, total: Total) -> tuple[Any, Any]:
         R[k, k + 1 :] = r = total(q * rest, 0)
         rest -= q * r
     return Q, R
+
+
+def lines_by_mgs(Ab: Any, order: str, total: Total) -> Any:
+    """Solve a batch of problems [A b] with two unknowns."""
+    R = mgs(Ab, order, total, spare=1)[1]
+    second = R[1, 2] / R[1, 1]
+    return np.stack([(R[0, 2] - R[0, 1] * second) / R[0, 0], second], axis=-1)
 
 
 def householder(A: Any, order: str, total: Total) -> Any:

@@ -135,6 +135,11 @@ def factorisations(format: str, rng: np.random.Generator) -> Races:
         variants(peers.mgs, np.moveaxis(P, 0, -1), format, "C"),
         lambda ours, theirs: same_bits(ours, [np.moveaxis(part, -1, 0) for part in theirs]),
     )  # fmt: skip
+    Ab, P, _ = stored(rng.normal(size=(10**5, 10, 3)), format)
+    solve = partial(lambda A, b: lab.lstsq(A, b, "mgs").x, Ab[..., :2].copy(), Ab[..., 2].copy())
+    by_hand = variants(peers.lines_by_mgs, np.moveaxis(P, 0, -1), format, "C")
+    yield Race("lab.lstsq, 10⁵ of 10 × 2", format, 2, solve, by_hand)
+
     A, P, _ = stored(rng.normal(size=(100, 15)), format)
     small = partial(solvers.modified_gram_schmidt, A)
     yield Race("MGS 100 × 15", format, 1, small, variants(peers.mgs, P, format))

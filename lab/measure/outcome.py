@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from lab.arithmetic import Array, codes
+from lab.arithmetic import Array, array, codes
 from lab.measure.stored import Index, StoredProblem
 from lab.solvers import Solution
 
@@ -28,11 +28,17 @@ class Outcome:
         self.history = list(solution.history)
         self._solution, self._values = solution, self.x.exact()
         self._needs_full_rank, self._truncates = needs_full_rank, truncates
-        self._overflow, self._divided, self._invalid = (
-            (marks >> event & 1).astype(bool).reshape(problem.batch)
-            for event in (codes.OVERFLOW, codes.DIVIDE_BY_ZERO, codes.INVALID)
+        self._marks = marks.reshape(problem.batch)
+
+    def _met(self, event: int) -> Any:
+        return self._marks & 1 << event > 0
+
+    @cached_property
+    def _finite(self) -> Any:
+        values = self._values
+        return np.isfinite(values if values.dtype == float else array(values, self.arithmetic)).all(
+            -1
         )
-        self._finite: Any = np.isfinite(self.x).all(-1)
 
     def _batched(self, values: Any) -> Any:
         batch = self.problem.batch
@@ -63,9 +69,10 @@ class Outcome:
     def status(self) -> Any:
         """The first of `STATUSES` that applies. "ok" means finished, not accurate."""
         short = np.asarray(self.rank) < self._values.shape[-1]
-        broke = (np.asarray(self._solution.failed) >= 0) | self._divided | self._invalid
+        divided = self._met(codes.DIVIDE_BY_ZERO)
+        broke = (np.asarray(self._solution.failed) >= 0) | divided | self._met(codes.INVALID)
         causes = [
-            self.problem.overflowed | self._overflow,
+            self.problem.overflowed | self._met(codes.OVERFLOW),
             broke | ~self._finite | short & self._needs_full_rank | self._kept_noise,
             ~np.asarray(self._solution.converged),
             short,
@@ -101,8 +108,10 @@ class Outcome:
         elif status == "breakdown":
             if own(solution.failed) >= 0:
                 notes.append(f"bad pivot at step {own(solution.failed) + 1}")
-            elif self._divided[index] or self._invalid[index]:
-                notes.append("division by zero" if self._divided[index] else "invalid operation")
+            elif self._marks[index] & 1 << codes.DIVIDE_BY_ZERO:
+                notes.append("division by zero")
+            elif self._marks[index] & 1 << codes.INVALID:
+                notes.append("invalid operation")
             elif not own(self._finite):
                 notes.append("the answer is not finite")
             if own(self._kept_noise):

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.arithmetic import ArithmeticLike, array, as_arithmetic, codes
-from lab.arithmetic.arrays import find_engine
+from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
+from lab.arithmetic.arrays import find_engine, wrap
+from lab.arithmetic.binary import BinaryEngine
+from lab.arithmetic.engines import engine_for
 from lab.arithmetic.tally import watch
 from lab.measure.inputs import checked_problem
 from lab.measure.rational import ExactProblem
@@ -42,11 +44,18 @@ class StoredProblem:
         self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)
         self.batch: Index = given.b.shape[:-1]
         with watch(members=math.prod(self.batch)) as seen:
-            self.A, self.b = array(given.A, self.arithmetic), array(given.b, self.arithmetic)
+            self.A, self.b = self._store(given.A, A), self._store(given.b, b)
         self.overflowed: NDArray[np.bool_] = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(
             self.batch
         )
         self._members: dict[Index, ExactProblem] = {}
+
+    def _store(self, numbers: NDArray[Any], source: Any) -> Array:
+        """Numbers that came in this very arithmetic need no second copy."""
+        engine = engine_for(self.arithmetic)
+        if isinstance(engine, BinaryEngine) and getattr(source, "_engine", None) is engine:
+            return wrap(numbers, engine)
+        return array(numbers, self.arithmetic)
 
     def stored(self, index: Index = ()) -> ExactProblem:
         """One member of the batch, as the format holds it."""

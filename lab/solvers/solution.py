@@ -34,4 +34,4 @@ class Solution:
 def bad_pivot(pivots: Array) -> Any:
     """The index of the first pivot that is zero or NaN, or else -1."""
     bad = ~(abs(pivots) > 0)
-    return np.where(bad.any(-1), bad.argmax(-1), -1) if bad.shape[-1] else -1
+    return np.where(bad.any(-1), bad.argmax(-1), -1) if bad.any() else -1
