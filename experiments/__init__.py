@@ -1,6 +1,7 @@
 """One question for each script. Listing them reads their source, and imports none."""
 
 import ast
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ class Entry(NamedTuple):
     needs_data: bool  # whether it has a --data option
 
 
+@cache
 def catalogue() -> dict[str, Entry]:
     """Every experiment by name, in the lectures' order."""
     entries = map(_entry, Path(__file__).parent.glob("[!_.]*.py"))

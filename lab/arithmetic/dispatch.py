@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lab.arithmetic import formulas, moving
-from lab.arithmetic.arrays import Array, array, find_engine, unite, wrap
+from lab.arithmetic.arrays import Array, array, find_engine
 from lab.arithmetic.ufuncs import UFUNCS
 
 FUNCTIONS = moving.FUNCTIONS | formulas.FUNCTIONS
@@ -88,8 +88,7 @@ def _indexable(value: Any) -> Any:
     if isinstance(value, Array):
         return value
     if isinstance(value, list | tuple) and find_engine(value):
-        engine, (data,) = unite(value)
-        return wrap(data, engine)
+        return array(value)
     return np.asarray(value)
 
 

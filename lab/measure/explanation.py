@@ -60,11 +60,11 @@ def explain(
         )
         found = [(nodes, arithmetic.format.digits) for nodes in same]
     limit = min((limit for _, limit in found), default=arithmetic.format.digits)
-    blame = Blame(trace.steps, [node for nodes, _ in found for node in nodes], limit)
     # Outputs of different sizes would hide one another in a norm, so the worst one counts.
-    if len(found) > 1:
-        worst = min(found, key=lambda part: correct_digits(list(part[0]), limit))[0]
-        blame = Blame(trace.steps, list(worst), limit)
+    outputs = (list(nodes) for nodes, _ in found)
+    blame = Blame(
+        trace.steps, min(outputs, key=partial(correct_digits, limit=limit), default=[]), limit
+    )
     # Exact arithmetic can break down on a path that rounding errors chose.
     known = found and not any(mp.isfinite(x.computed) > mp.isfinite(x.shadow) for x in blame.result)
     return Explanation(

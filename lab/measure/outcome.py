@@ -30,8 +30,8 @@ class Outcome:
         self._needs_full_rank, self._truncates = needs_full_rank, truncates
         self._marks = marks.reshape(problem.batch)
 
-    def _met(self, event: int) -> Any:
-        return self._marks & 1 << event > 0
+    def _met(self, event: int, index: Index = ()) -> Any:
+        return self._marks[index] & 1 << event > 0
 
     @cached_property
     def _finite(self) -> Any:
@@ -108,9 +108,9 @@ class Outcome:
         elif status == "breakdown":
             if own(solution.failed) >= 0:
                 notes.append(f"bad pivot at step {own(solution.failed) + 1}")
-            elif self._marks[index] & 1 << codes.DIVIDE_BY_ZERO:
+            elif self._met(codes.DIVIDE_BY_ZERO, index):
                 notes.append("division by zero")
-            elif self._marks[index] & 1 << codes.INVALID:
+            elif self._met(codes.INVALID, index):
                 notes.append("invalid operation")
             elif not own(self._finite):
                 notes.append("the answer is not finite")

@@ -119,7 +119,8 @@ def refine(
     if scheme is plain:
         left = rounded(norm(system.b - np.matvec(system.A, rounded(best, system.A))), b)
         solution.warnings[PLAIN_WARNING] = left > np.sqrt(u) * size_of_b
-    if factor != array(b).arithmetic and (cure := factor.cure_for_stalling(A.shape[-2])):
+    work: Any = A
+    if factor != work.arithmetic and (cure := factor.cure_for_stalling(A.shape[-2])):
         solution.warnings[f"in the factorisation, {cure}"] = ~converged
     return solution
 

@@ -1,6 +1,6 @@
 """Exact scaling by powers of the radix, which keeps numbers in range and costs no digits.
 
-Plain NumPy arrays are welcome too, so that every solver also runs natively.
+Plain NumPy arrays are welcome too, so that the solvers of one precision also run natively.
 """
 
 from typing import Any
