@@ -85,7 +85,10 @@ def run(side: int, formats: tuple[str, ...]) -> Result:
             color=colour(heights, k + 2),
             label=f"{heights} heights",
         )
-        ax.bar_label(bars, fmt="%.1f")
+        kept = zip(part["digits"], part["status"], strict=True)
+        ax.bar_label(
+            bars, [f"{value:.1f}" if status == "ok" else "fails" for value, status in kept]
+        )
     ax.set_xticks(range(len(formats)), formats)
     ax.set(ylabel=f"correct digits of height − {HEIGHT} m")
     legend(figure)

@@ -175,3 +175,10 @@ def test_a_header_stays_text_in_every_output(command, tmp_path):
     assert r"a\_\$\%\&" in latex
     assert r"\frac" not in latex
     assert [escaping.csv(cell) for cell in ("=1+1", "-0.5", "@x")] == ["'=1+1", "-0.5", "'@x"]
+
+
+def test_what_storing_cost_is_measured_even_where_a_method_cannot_run(command):
+    output = command("fit", "-", "--json", "--format", "float32", input="a,b,y\n0.1,0.2,0.3\n")
+    results = json.loads(output.stdout)["results"]
+    assert results[0]["status"] == "breakdown"
+    assert results[0]["data_digits"] == results[-1]["data_digits"] > 6

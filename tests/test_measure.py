@@ -126,3 +126,11 @@ def test_the_arithmetic_is_that_of_a_lab_array():
 def test_misuse_raises_and_says_what_to_do(arguments, message):
     with pytest.raises(ValueError, match=message):
         lab.lstsq(*arguments)
+
+
+def test_reading_a_status_uses_no_random_bits():
+    arithmetic = lab.Arithmetic("dec4", "stochastic", seed=0)
+    fit = lab.lstsq(*shifted_line(1), "mgs", arithmetic)
+    position = arithmetic.stream.position
+    assert fit.status == "ok"
+    assert arithmetic.stream.position == position

@@ -23,17 +23,18 @@ def _trial(given: GivenProblem, methods: Sequence[str], rng: Any, format: str) -
     problem, rows = Problem(given, None, format), []
     m, n = problem.A.shape
     for method in methods:
-        if m < n and (method not in METHODS or METHODS[method].needs_full_rank):
-            row = {"digits": 0.0, "data_digits": 0.0, "status": "breakdown", "lost_rank": False}
-            row["detail"] = "there are fewer rows than coefficients"
-        else:
-            fit = problem.solve(method)
-            row = fit.columns() | {"detail": fit.detail}
-            row |= {
-                "digits": fit.coefficient_digits.min(),
+        refused = m < n and (method not in METHODS or METHODS[method].needs_full_rank)
+        fit = problem.solve("svd" if refused else method)  # What storing cost is the same for all.
+        rows.append(
+            {
+                "method": method,
+                "digits": 0.0 if refused else fit.coefficient_digits.min(),
                 "data_digits": fit.coefficient_data_digits.min(),
+                "status": "breakdown" if refused else fit.status,
+                "lost_rank": fit.lost_rank,
+                "detail": "there are fewer rows than coefficients" if refused else fit.detail,
             }
-        rows.append({"method": method, **row})
+        )
     return rows
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from lab.arithmetic import Array, array, codes
+from lab.arithmetic import Array, codes
 from lab.measure.stored import Index, StoredProblem
 from lab.solvers import Solution
 
@@ -26,7 +26,7 @@ class Outcome:
         self.problem, self.method, self.arithmetic = problem, method, problem.arithmetic
         self.x = cast(Array, solution.x)
         self.history = list(solution.history)
-        self._solution, self._values = solution, self.x.exact()
+        self._solution, self._answer = solution, self.x.copy()  # The user may edit x.
         self._needs_full_rank, self._truncates = needs_full_rank, truncates
         self._marks = marks.reshape(problem.batch)
 
@@ -34,11 +34,12 @@ class Outcome:
         return self._marks[index] & 1 << event > 0
 
     @cached_property
+    def _values(self) -> Any:
+        return self._answer.exact()
+
+    @cached_property
     def _finite(self) -> Any:
-        values = self._values
-        return np.isfinite(values if values.dtype == float else array(values, self.arithmetic)).all(
-            -1
-        )
+        return np.isfinite(self._answer).all(-1)
 
     def _batched(self, values: Any) -> Any:
         batch = self.problem.batch
