@@ -11,8 +11,7 @@ EXPERIMENTS := $(basename $(notdir $(SCRIPTS)))
 HOUSING := $(basename $(notdir $(shell grep -l '^@housing_option' $(SCRIPTS))))
 WITH_DATA := $(HOUSING) $(basename $(notdir $(shell grep -l '"--data"' $(SCRIPTS))))
 PLAIN := $(filter-out $(WITH_DATA),x0 delta $(filter-out x0 delta,$(EXPERIMENTS)))
-SOURCES := $(wildcard lab/*.py lab/arithmetic/*.py lab/solvers/*.py lab/measure/*.py lab/data/*.py \
-	experiments/_*.py) $(filter-out %/page.py,$(wildcard lab/report/*.py))
+SOURCES := $(filter-out %/page.py lab/cli/%,$(shell find lab -name '*.py')) $(wildcard experiments/_*.py)
 files = $(foreach kind,csv md tex png pdf,$(OUT)/$(1).$(kind))
 
 .PHONY: all housing report test test-browser verify lint format bench check-results clean help \

@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 import lab
 from benchmarks import features, race, races
-from lab.measure.problem import METHOD_NAMES
+from lab.fitting.problem import METHOD_NAMES
 from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
 

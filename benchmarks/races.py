@@ -15,7 +15,7 @@ from benchmarks import peers
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
-from lab.solvers.reflections import triangularise
+from lab.solvers.direct.reflections import triangularise
 
 Races = Iterator[Race]
 ELEMENTWISE = {

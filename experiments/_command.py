@@ -133,7 +133,7 @@ def methods_option(*default: str) -> Decorator:
     """Any of the lab's methods is accepted, besides the experiment's own."""
 
     def check(name: str) -> str:
-        from lab.measure.problem import METHOD_NAMES
+        from lab.fitting.problem import METHOD_NAMES
 
         known = dict.fromkeys([*default, *METHOD_NAMES])
         if name not in known:

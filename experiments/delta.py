@@ -20,7 +20,7 @@ from lab.experiments._command import (
     methods_option,
     number_option,
 )
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, Table, colour, digits_table, legend
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
 from lab.report.plots import GREY, digits_panel, format_panels, groups

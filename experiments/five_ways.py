@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.data.chapter import shifted_line
 from lab.experiments._command import experiment, formats_option, measure
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, panels
 from lab.report.plots import groups
 from lab.solvers import centred_sums

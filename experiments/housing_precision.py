@@ -20,8 +20,8 @@ from lab.experiments._command import (
     methods_option,
 )
 from lab.experiments._housing import Study, study
-from lab.measure.problem import Problem
-from lab.measure.stored import GivenProblem
+from lab.fitting.problem import Problem
+from lab.fitting.stored import GivenProblem
 from lab.report import Result, Table, digits_table, panels
 from lab.report.plots import digits_label, groups, heat_map
 from lab.report.tables import FAILURES, pivot

@@ -13,7 +13,7 @@ import pandas as pd
 import lab
 from lab.data import prescribed
 from lab.experiments._command import experiment, formats_option, measure, seeds_option
-from lab.measure.digits import digits
+from lab.reference.digits import digits
 from lab.report import Result, Table, curves, legend, panels
 from lab.report.plots import GREY, GUIDE, colour, groups
 from lab.report.tables import pivot

@@ -21,7 +21,7 @@ from lab.experiments._command import (
     seeds_option,
 )
 from lab.experiments._conditioning import at_stored_condition, condition_numbers
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, Table, curves, digits_table, legend
 from lab.report.plots import GUIDE, format_panels, groups
 

@@ -13,11 +13,11 @@ import pandas as pd
 import lab
 from lab.data.networks import Network, levelling_network
 from lab.experiments._command import experiment, formats_option, measure, number_option
-from lab.measure.digits import digits
+from lab.reference.digits import digits
 from lab.report import Result, Table, digits_table, legend, panels
 from lab.report.plots import BLUE, RED, colour, groups
 from lab.solvers import helmert_blocking, sparse_cholesky
-from lab.solvers.sparse import factor_pattern, minimum_degree
+from lab.solvers.sparse.orders import factor_pattern, minimum_degree
 
 SECTION = "Least squares 6.6"
 HEIGHT = 1000

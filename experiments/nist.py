@@ -11,11 +11,11 @@ from typing import Any
 import click
 import numpy as np
 
-from lab.data.nist import read_nist
-from lab.data.regression import read_regression, read_text
+from lab.data.readers.nist import read_nist
+from lab.data.readers.regression import read_regression, read_text
 from lab.experiments._command import experiment, formats_option, measure, methods_option
-from lab.measure.digits import digits
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
+from lab.reference.digits import digits
 from lab.report import Result, digits_table
 from lab.report.plots import digits_label, format_panels, groups, heat_map
 

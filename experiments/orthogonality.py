@@ -15,7 +15,7 @@ from lab.data import prescribed
 from lab.data.portable import function
 from lab.experiments._command import experiment, formats_option, measure, seeds_option
 from lab.experiments._conditioning import at_stored_condition, condition_numbers
-from lab.measure.factors import orthogonality_loss
+from lab.reference.factors import orthogonality_loss
 from lab.report import Result, Table, curves, legend
 from lab.report.plots import GUIDE, format_panels
 from lab.report.tables import pivot

@@ -14,10 +14,10 @@ import pandas as pd
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
 from lab.experiments._command import experiment, measure, seeds_option
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, digits_table, panels
 from lab.report.plots import groups, heat_map
-from lab.solvers.refinement import SCHEMES
+from lab.solvers.iterative.refinement import SCHEMES
 
 SECTION = "Least squares 6.7"
 ROWS, COLUMNS = 100, 10

@@ -19,7 +19,7 @@ from lab.experiments._command import (
     number_option,
     seeds_option,
 )
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import groups
 from lab.report.tables import by_decade, pivot

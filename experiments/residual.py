@@ -19,7 +19,7 @@ from lab.experiments._command import (
     methods_option,
     seeds_option,
 )
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
 from lab.report import Result, digits_table, legend
 from lab.report.plots import GUIDE, digits_panel, format_panels
 

@@ -20,8 +20,8 @@ from lab.experiments._command import (
     number_option,
     seeds_option,
 )
-from lab.measure.digits import digits
-from lab.measure.problem import twice_as_precise
+from lab.fitting.problem import twice_as_precise
+from lab.reference.digits import digits
 from lab.report import Result, curves, digits_table, legend
 from lab.report.plots import GUIDE, format_panels, groups
 

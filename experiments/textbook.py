@@ -14,8 +14,8 @@ import lab
 from lab.data import kahan, lauchli, vandermonde, with_singular_values
 from lab.data.portable import function, product
 from lab.experiments._command import experiment
-from lab.measure.factors import factorisation_error, orthogonality_loss
-from lab.measure.problem import Problem
+from lab.fitting.problem import Problem
+from lab.reference.factors import factorisation_error, orthogonality_loss
 from lab.report import Result, Table, colour, legend, panels
 from lab.report.plots import GUIDE
 from lab.solvers import (

@@ -12,7 +12,7 @@ import pandas as pd
 import lab
 from lab.data import prescribed
 from lab.experiments._command import experiment, formats_option, measure
-from lab.measure.digits import digits
+from lab.reference.digits import digits
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, GREEN, GREY, RED
 from lab.report.tables import pivot

@@ -7,27 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lab import data, report, solvers
+    from lab import data, reference, report, solvers
+    from lab.analysis.explanation import explain
     from lab.arithmetic import Arithmetic, Array, Format, array, events, fma, threads
-    from lab.measure import reference
-    from lab.measure.explanation import explain
-    from lab.measure.fit import Fit
-    from lab.measure.problem import lstsq, refine
-    from lab.measure.sweeps import sweep
+    from lab.fitting.fit import Fit
+    from lab.fitting.problem import lstsq, refine
+    from lab.sweeps.grid import sweep
 
 _HOMES = {
     **dict.fromkeys(
         ("Arithmetic", "Array", "Format", "array", "events", "fma", "threads"), "arithmetic"
     ),
-    "Fit": "measure.fit",
-    "lstsq": "measure.problem",
-    "refine": "measure.problem",
-    "explain": "measure.explanation",
-    "sweep": "measure.sweeps",
+    "Fit": "fitting.fit",
+    "lstsq": "fitting.problem",
+    "refine": "fitting.problem",
+    "explain": "analysis.explanation",
+    "sweep": "sweeps.grid",
 }
 _MODULES = {
     "data": "data",
-    "reference": "measure.reference",
+    "reference": "reference",
     "report": "report",
     "solvers": "solvers",
 }

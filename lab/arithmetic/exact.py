@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.arithmetic import codes, tally
-from lab.arithmetic.kernels import record
-from lab.arithmetic.rules import chooses_upper, overflows_to_infinity, uniform
+from lab.arithmetic.compiled.kernels import record
+from lab.arithmetic.compiled.rules import chooses_upper, overflows_to_infinity, uniform
 from lab.arithmetic.settings import Arithmetic
 
 # A gmpy2.mpq, or a float for what no fraction can say: signed zeros, infinities and NaN.

@@ -52,7 +52,7 @@ def fit(
 
     FILE is CSV, TSV, columns of text or one of NIST's .dat files; - reads standard input.
     """
-    from lab.data.regression import read_regression, read_text
+    from lab.data.readers.regression import read_regression, read_text
 
     if out:
         require_writable(out)
@@ -60,8 +60,8 @@ def fit(
     for note in regression.notes:
         click.echo(note, err=True)
 
-    from lab.measure.comparison import compare
-    from lab.measure.stored import GivenProblem
+    from lab.analysis.comparison import compare
+    from lab.fitting.stored import GivenProblem
     from lab.report.regression import FitReport
 
     given = GivenProblem(regression.A, regression.b)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from lab.data.portable import Floats
-from lab.data.regression import read_text
-from lab.data.sheets import read_sheet
+from lab.data.readers.regression import read_text
+from lab.data.readers.sheets import read_sheet
 
 FEATURES = (
     "MedInc",

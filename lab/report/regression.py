@@ -9,10 +9,10 @@ import mpmath
 import numpy as np
 import pandas as pd
 
+from lab.analysis.comparison import advice
 from lab.arithmetic import as_arithmetic
-from lab.measure import reference
-from lab.measure.comparison import advice
-from lab.measure.rational import ExactProblem
+from lab.reference import solutions as reference
+from lab.reference.rational import ExactProblem
 from lab.report import escaping
 from lab.report.plots import GUIDE, colour, groups, legend, panels
 from lab.report.result import Result

@@ -3,7 +3,24 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lab.solvers.descent import (
+from lab.solvers.direct.explicit_inverse import inverse, invert
+from lab.solvers.direct.gram_schmidt import (
+    cgs,
+    cgs2,
+    classical_gram_schmidt,
+    gram_schmidt_twice,
+    mgs,
+    mgs_qtb,
+    modified_gram_schmidt,
+)
+from lab.solvers.direct.line import centred_sums, school_sums
+from lab.solvers.direct.normal_equations import cholesky, gram, normal
+from lab.solvers.direct.reflections import householder, householder_qr
+from lab.solvers.direct.regularisation import ridge
+from lab.solvers.direct.rotations import givens, givens_qr
+from lab.solvers.direct.streaming import stream_normal, stream_qr
+from lab.solvers.iterative.krylov import cgls, cgls_steps, lsqr, lsqr_steps
+from lab.solvers.learning.descent import (
     constant,
     descend,
     exponential,
@@ -14,36 +31,19 @@ from lab.solvers.descent import (
     robbins_monro,
     with_master_weights,
 )
-from lab.solvers.explicit_inverse import inverse, invert
-from lab.solvers.features import centre, polynomial_features, standardise, with_ones
-from lab.solvers.gram_schmidt import (
-    cgs,
-    cgs2,
-    classical_gram_schmidt,
-    gram_schmidt_twice,
-    mgs,
-    mgs_qtb,
-    modified_gram_schmidt,
-)
-from lab.solvers.jacobi import jacobi_svd
-from lab.solvers.krylov import cgls, cgls_steps, lsqr, lsqr_steps
-from lab.solvers.line import centred_sums, school_sums
-from lab.solvers.losses import (
+from lab.solvers.learning.features import centre, polynomial_features, standardise, with_ones
+from lab.solvers.learning.losses import (
     absolute_loss,
     grid_search,
     huber_loss,
     huber_regression,
     squared_loss,
 )
-from lab.solvers.normal_equations import cholesky, gram, normal
-from lab.solvers.pivoting import pivoted_qr
-from lab.solvers.rank_revealing import pivoted, pseudoinverse, svd
-from lab.solvers.reflections import householder, householder_qr
-from lab.solvers.regularisation import ridge
-from lab.solvers.rotations import givens, givens_qr
+from lab.solvers.rank.jacobi import jacobi_svd
+from lab.solvers.rank.pivoting import pivoted_qr
+from lab.solvers.rank.rank_revealing import pivoted, pseudoinverse, svd
 from lab.solvers.solution import Solution
-from lab.solvers.sparse import helmert_blocking, sparse_cholesky
-from lab.solvers.streaming import stream_normal, stream_qr
+from lab.solvers.sparse.orders import helmert_blocking, sparse_cholesky
 from lab.solvers.triangular import back_substitute, forward_substitute
 
 

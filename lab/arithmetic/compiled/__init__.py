@@ -1,0 +1,1 @@
+"""Rounding rules, kernels and loops. No other folder imports Numba."""

@@ -1,0 +1,221 @@
+"""Kernels: one operation on a contiguous run of numbers.
+
+A quick kernel is vectorised and serves ordinary numbers. It leaves something out of range
+wherever it met anything else, and the one careful kernel then redoes those elements.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+
+from lab.arithmetic import codes
+from lab.arithmetic.compiled.compiler import function_pointer, inlined, shared
+from lab.arithmetic.compiled.machine import (
+    INTEGER,
+    floats_at,
+    from_bits,
+    integers_at,
+    record_reader,
+)
+from lab.arithmetic.compiled.rules import (
+    Grid,
+    binade,
+    in_float64,
+    overflows_to_infinity,
+    round_again,
+    round_once,
+    uniform,
+)
+
+# An operation in an arithmetic. Formats are run-time values, so a new one compiles nothing.
+RECIPE = np.dtype(
+    [(name, np.int64) for name in ("quick", "careful", "operation", "mode", "twice", "key")]
+    + [(name, float) for name in ("normal", "least", "epsilon", "shifter", "largest", "infinity")]
+)
+recipe_at = record_reader(numba.from_dtype(RECIPE))
+
+MODERATE = 2.0**-300  # Error terms of operands between this and its inverse cannot underflow.
+NEGLIGIBLE = -250  # An addend this many binades down matters by its sign alone.
+
+
+@cache
+def quick_kernel(operation: int, mode: int) -> int:
+    """The address of the vectorised kernel, which returns whether any element needs redoing."""
+
+    def kernel(
+        address: int, n: int, result: int, first: int, second: int, third: int, at: int, start: int
+    ) -> int:
+        recipe = recipe_at(address)
+        grid, key = Grid(recipe.normal, recipe.least, recipe.epsilon), recipe.key
+        shifter, largest = recipe.shifter, recipe.largest
+        out, xs, ys, zs = floats_at(result), floats_at(first), floats_at(second), floats_at(third)
+        unusual = 0
+        for i in range(n):
+            step, x, y, z = operation, xs[i], ys[i], zs[i]
+            if operation == codes.SCALE:
+                step, y = codes.MULTIPLY, power_of_two(y)
+            value, error = in_float64(step, mode, x, y, z)
+            if mode == codes.NEAREST_TWICE:
+                value = round_again(value, grid.normal, shifter)
+            else:
+                noise = uniform(key, start + integers_at(at)[i]) if mode == codes.STOCHASTIC else 0
+                value = round_once(value, error, grid, mode, noise)[0]
+                value = value if trustworthy(step, x, y, error) else np.nan
+            out[i] = value
+            unusual |= not abs(value) <= largest
+        return unusual
+
+    name = f"{codes.OPERATIONS[operation]}_{mode}"
+    return function_pointer(kernel, INTEGER(*[INTEGER] * 8), name)
+
+
+@inlined
+def power_of_two(exponent: float) -> float:
+    return float(from_bits((int(exponent) + 1023) << 52)) if abs(exponent) <= 1022 else np.nan
+
+
+@inlined
+def trustworthy(operation: int, x: float, y: float, error: float) -> bool:
+    """Whether an error term was formed without overflow or underflow."""
+    finite = abs(error) < np.inf
+    if operation == codes.CONVERT or operation == codes.ADD or operation == codes.SUBTRACT:
+        return finite
+    return finite & moderate(x) & moderate(y)
+
+
+@inlined
+def moderate(x: float) -> bool:
+    return (x == 0) | ((abs(x) > MODERATE) & (abs(x) < 1 / MODERATE))
+
+
+@cache
+def careful_kernel() -> int:
+    """The address of the kernel that knows every special case, and counts events."""
+
+    def kernel(
+        address: int, n: int, result: int, first: int, second: int, third: int, at: int,
+        start: int, span: int, events: int,
+    ) -> int:  # fmt: skip
+        recipe, tally = recipe_at(address), integers_at(events)
+        out, xs, ys, zs = floats_at(result), floats_at(first), floats_at(second), floats_at(third)
+        for i in range(n):
+            if tally[codes.THOROUGH] or not abs(out[i]) <= recipe.largest:
+                position = integers_at(at)[i]
+                noise = uniform(recipe.key, start + position)
+                out[i], happened = carefully(recipe, xs[i], ys[i], zs[i], noise)
+                record(tally, happened, position, span)
+        return 0
+
+    return function_pointer(kernel, INTEGER(*[INTEGER] * 10), "careful")
+
+
+@inlined
+def record(tally: Any, happened: int, position: int, span: int) -> None:
+    """Count a set of events, met at `position` of the `span` operations of one call."""
+    for event in range(codes.THOROUGH):
+        tally[event] += happened >> event & 1
+    members = tally[codes.MEMBERS]
+    if members and span % members == 0:
+        tally[codes.MARKS + position // (span // members)] |= happened
+    elif happened >> codes.OVERFLOW:  # The result is one that the members share.
+        for member in range(members):
+            tally[codes.MARKS + member] |= happened
+
+
+@shared
+def carefully(recipe: Any, x: float, y: float, z: float, noise: float) -> tuple[float, int]:
+    """One operation, and the set of events it met. Unused operands repeat x."""
+    operation, mode = recipe.operation, recipe.mode
+    happened = (operation != codes.CONVERT and operation != codes.SCALE) << codes.OPERATION
+    finite = math.isfinite(x) and math.isfinite(y) and math.isfinite(z)
+    step, a, b, c, scale = operation, x, y, z, 0
+    if operation == codes.SCALE or not (moderate(x) and moderate(y) and moderate(z)):
+        step, a, b, c, scale = rescaled(operation, x, y, z)
+    value, error = in_float64(step, mode, a, b, c)
+
+    if math.isnan(value):
+        fresh = not (math.isnan(x) or math.isnan(y) or math.isnan(z))
+        return np.nan, happened | fresh << codes.INVALID
+    if math.isinf(value):
+        return math.copysign(recipe.infinity, value), happened | finite << codes.DIVIDE_BY_ZERO
+    if not finite:  # a finite number over infinity
+        return value, happened
+
+    grid = Grid(recipe.normal, recipe.least, recipe.epsilon)
+    if scale:
+        scale = max(scale, math.frexp(recipe.least)[1] + NEGLIGIBLE)
+        grid = Grid(math.ldexp(grid.normal, -scale), math.ldexp(grid.least, -scale), grid.epsilon)
+    if value != 0:
+        value, underflow = round_once(value, error, grid, mode, noise)
+        happened |= underflow << codes.UNDERFLOW
+    if scale:
+        value = math.ldexp(value, scale)
+    if abs(value) > recipe.largest:
+        limit = recipe.infinity if overflows_to_infinity(mode, value < 0) else recipe.largest
+        return math.copysign(limit, value), happened | 1 << codes.OVERFLOW
+    return value, happened | absorbs(operation, x, y, z, value) << codes.ABSORBED
+
+
+@inlined
+def absorbs(operation: int, x: Any, y: Any, z: Any, result: Any) -> bool:
+    """Whether a nonzero addend left no trace in the result."""
+    if x == 0 or y == 0:
+        return False
+    if operation == codes.ADD or operation == codes.SUBTRACT:
+        return bool(result == x or result == (y if operation == codes.ADD else -y))
+    return bool(operation == codes.FMA and z != 0 and result == z)
+
+
+@inlined
+def rescaled(operation: int, x: float, y: float, z: float) -> tuple[int, float, float, float, int]:
+    """An operation on numbers near 1, and the power of two that makes it the one asked for."""
+    if operation == codes.ADD or operation == codes.SUBTRACT:
+        operation, y, z = codes.FMA, 1.0, y if operation == codes.ADD else -y
+    (a, i), (b, j), (c, k) = split(x), split(y), split(z)
+    if operation == codes.FMA:
+        scale = k if a * b == 0 else i + j if c == 0 else max(i + j, k)
+        a = math.ldexp(a, min(max(i + j - scale, NEGLIGIBLE), 0))
+        return operation, a, b, math.ldexp(c, min(max(k - scale, NEGLIGIBLE), 0)), scale
+    if operation == codes.MULTIPLY:
+        return operation, a, b, c, i + j
+    if operation == codes.DIVIDE or operation == codes.SHARE:
+        return operation, a, b, c, i - j
+    if operation == codes.SQRT:
+        return operation, a * (1 + (i & 1)), b, c, i >> 1
+    shift = int(min(max(y, -5000.0), 5000.0)) if operation == codes.SCALE else 0
+    return codes.CONVERT, a, b, c, i + shift
+
+
+@inlined
+def split(x: float) -> tuple[float, int]:
+    return math.frexp(x) if math.isfinite(x) else (x, 0)
+
+
+@shared
+def running_sum(recipe: Any, total: float, terms: Any, sums: Any, i: int, n: int) -> int:
+    """Add terms[i:n] to `total` in order, to nearest. Stop short of anything unusual.
+
+    While the sum stays in one binade it can carry the constant c of `round_again` with it,
+    so that each step waits for one addition instead of a whole rounding.
+    """
+    normal, shifter, largest = recipe.normal, recipe.shifter, recipe.largest
+    margin = 1 - recipe.epsilon / 4  # A sum stalled on a power of two may dip this far.
+    while i < n:
+        total = round_again(total + terms[i], normal, shifter)
+        if not abs(total) <= largest:
+            break
+        sums[i] = total
+        i += 1
+        scale = binade(total)
+        if normal <= scale <= largest / 2:
+            c = scale * shifter
+            low, high = (scale * margin, 2 * scale) if total > 0 else (-2 * scale, -scale * margin)
+            carried = total + c
+            while i < n and low < total + terms[i] < high:
+                carried += terms[i]
+                sums[i] = total = carried - c
+                i += 1
+    return i

@@ -1,0 +1,1 @@
+"""What computes behind an array: compiled kernels for binary formats, libraries for the rest."""

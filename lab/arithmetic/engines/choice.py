@@ -1,0 +1,33 @@
+"""Which engine serves an arithmetic."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+from lab.arithmetic.engines.binary import BinaryEngine
+from lab.arithmetic.engines.interface import Engine
+from lab.arithmetic.engines.software import DecimalEngine, WideEngine
+from lab.arithmetic.engines.sums import SummingEngine
+from lab.arithmetic.formats import DecimalFormat, WideFormat
+from lab.arithmetic.settings import Arithmetic, ArithmeticLike, as_arithmetic
+
+# While `explain` runs, it puts an engine of its own in front of each real one.
+observer: ContextVar[Callable[[Engine], Engine] | None] = ContextVar("observer", default=None)
+
+
+def engine_for(arithmetic: ArithmeticLike) -> Engine:
+    engine, observe = _own_engine(as_arithmetic(arithmetic)), observer.get()
+    return observe(engine) if observe else engine
+
+
+def _own_engine(arithmetic: Arithmetic) -> SummingEngine:
+    engine: SummingEngine | None = arithmetic.engine
+    if engine is None:
+        if isinstance(arithmetic.format, DecimalFormat):
+            engine = DecimalEngine(arithmetic)
+        elif isinstance(arithmetic.format, WideFormat):
+            engine = WideEngine(arithmetic)
+        else:
+            engine = BinaryEngine(arithmetic)
+        vars(arithmetic)["engine"] = engine
+        engine.accumulator = _own_engine(arithmetic.accumulator())
+    return engine

@@ -1,0 +1,275 @@
+"""The engines for decimal and wide binary formats: arrays of objects from a library.
+
+The library serves ordinary numbers in the modes it has. Everything else is computed
+exactly in fractions and then rounded.
+"""
+
+import decimal
+import operator
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any
+
+import gmpy2
+import numpy as np
+
+from lab.arithmetic import codes, tally
+from lab.arithmetic.codes import ADD, CONVERT, DIVIDE, FMA, MULTIPLY, SCALE, SHARE, SQRT, SUBTRACT
+from lab.arithmetic.compiled.kernels import absorbs
+from lab.arithmetic.engines import elementary
+from lab.arithmetic.engines.interface import Data
+from lab.arithmetic.engines.ranking import ranks
+from lab.arithmetic.engines.sums import SummingEngine
+from lab.arithmetic.exact import (
+    Exact,
+    as_numbers,
+    as_written,
+    each,
+    exact,
+    exponent_of,
+    special_events,
+    stand_in,
+)
+from lab.arithmetic.settings import Arithmetic
+
+Call = tuple[int, int]
+FORMULAS: dict[int, Callable[..., Any]] = {
+    ADD: operator.add,
+    SUBTRACT: operator.sub,
+    MULTIPLY: operator.mul,
+    DIVIDE: operator.truediv,
+    SHARE: operator.truediv,
+    SQRT: np.sqrt,
+    FMA: lambda x, y, z: x * y + z,
+}
+
+
+class SoftwareEngine(SummingEngine):
+    number: type  # the library's type
+    library: dict[int, Callable[..., Any]]  # the operations that it rounds correctly
+
+    @abstractmethod
+    def from_exact(self, value: Exact) -> Any:
+        """A number of the format, in the library's type."""
+
+    @abstractmethod
+    def is_ordinary(self, number: Any) -> bool:
+        """Whether a number is zero, or safely inside the normal range."""
+
+    def store(self, values: Any) -> Data:
+        numbers = as_numbers(values)
+        return self.apply(CONVERT, numbers, numbers, numbers)
+
+    def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
+        operands = [np.asarray(a, object) for a in (x, y, z)[: codes.ARITY[operation]]]
+        results = self._numbered(self._stepper(operation), operands)
+        if out is None:
+            return results
+        out[...] = results
+        return out
+
+    def _numbered(self, step: Callable[..., Any], operands: Sequence[Data]) -> Data:
+        """`step(call, position, *numbers)` for each element, in logical order."""
+        elements = np.broadcast(*operands)
+        call = self.rounder.reserve(elements.size)
+        results = (step(call, position, *numbers) for position, numbers in enumerate(elements))
+        return np.fromiter(results, object, elements.size).reshape(elements.shape)[()]
+
+    def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
+        operands = [np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)]
+        *lanes, n = operands[0].shape
+        out = np.empty((*lanes, n if scans else 1), object)
+        call = self.rounder.reserve(2 * operands[0].size)
+        combine, multiply = self._stepper(operation), self._stepper(MULTIPLY)
+
+        for lane, index in enumerate(np.ndindex(*lanes)):
+            totals: list[Any] = []
+            for k, (a, b) in enumerate(zip(operands[0][index], operands[1][index], strict=True)):
+                position = 2 * (lane * n + k)
+                if k and operation == FMA:
+                    totals.append(combine(call, position + 1, a, b, totals[-1]))
+                    continue
+                term = a if y is None else multiply(call, position, a, b)
+                totals.append(combine(call, position + 1, totals[-1], term) if k else term)
+            out[index] = totals if scans else totals[-1:]
+        return np.moveaxis(out, -1, axis) if scans else out[..., 0][()]
+
+    def _stepper(self, operation: int) -> Callable[..., Any]:
+        quick, careful = self.library.get(operation), partial(self._carefully, operation)
+        if quick is None or tally.current.get().thorough:
+            return careful
+        is_ordinary = self.is_ordinary
+
+        def step(call: Call, position: int, *numbers: Any) -> Any:
+            result = quick(*numbers)
+            ordinary = result is not None and is_ordinary(result)
+            return result if ordinary else careful(call, position, *numbers)
+
+        return step
+
+    def _carefully(self, operation: int, call: Call, position: int, *numbers: Any) -> Any:
+        operands = [exact(number) for number in numbers]
+        if operation == CONVERT:
+            value, happened = operands[0], 0
+        elif operation == SCALE:
+            reach = 2 * (self.format.emax - self.format.emin)
+            factor = gmpy2.mpq(self.format.radix) ** min(max(int(operands[1]), -reach), reach)
+            value, happened = operands[0], 0
+            value = value if isinstance(value, float) else value * factor
+        else:
+            value, happened = self._exactly(operation, operands)
+        result = self.rounder(value, happened, position, call)
+        x, y, z = (operands * 3)[:3]
+        if not isinstance(value, float) and absorbs(operation, x, y, z, result):
+            tally.current.get().slots[codes.ABSORBED] += 1
+        return self.from_exact(result)
+
+    def _exactly(self, operation: int, operands: list[Exact]) -> tuple[Exact, int]:
+        """An operation's exact result, and the events it met."""
+        signs = [np.float64(stand_in(x)) for x in operands]
+        with np.errstate(all="ignore"):
+            special = float(FORMULAS[operation](*signs))
+        if not np.isfinite([special, *signs]).all():
+            return special, special_events(special, operands) | 1 << codes.OPERATION
+        formula = self._root if operation == SQRT else FORMULAS[operation]
+        value = formula(*map(gmpy2.mpq, operands))
+        if value == 0 and operation in (ADD, SUBTRACT, FMA):
+            first = signs[0] * signs[1] if operation == FMA else signs[0]
+            negative = np.signbit([first, -signs[1] if operation == SUBTRACT else signs[-1]])
+            down = self.rounder.mode == codes.DOWN
+            special = -0.0 if (negative.any() if down else negative.all()) else 0.0
+        return value or special, 1 << codes.OPERATION
+
+    def _root(self, x: Exact) -> Exact:
+        """The square root if it is short, or else a number that every mode rounds alike."""
+        if x == 0:
+            return x
+        radix = self.format.radix
+        scale = gmpy2.mpq(radix) ** (self.format.precision + 64 - exponent_of(x, radix) // 2)
+        root, remainder = gmpy2.isqrt_rem(gmpy2.mpz(x * scale**2))
+        return (root + gmpy2.mpq(remainder != 0, 2)) / scale
+
+    def function(self, ufunc: np.ufunc, *operands: Data) -> Data:
+        def step(call: Call, position: int, *numbers: Any) -> Any:
+            value, happened = elementary.evaluate(ufunc, numbers, self.format)
+            return self.from_exact(self.rounder(value, happened, position, call))
+
+        return self._numbered(step, operands)
+
+    def logb(self, data: Data) -> Any:
+        def exponent(number: Any) -> int:
+            value = exact(number)
+            return 0 if isinstance(value, float) else exponent_of(value, self.format.radix)
+
+        return np.asarray(each(exponent, data), int)[()]
+
+    def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
+        keys, numbers = ranks(operands)
+        return keys, partial(each, lambda key: numbers.get(key) or self.from_exact(float(key)))
+
+    def filled(self, data: Data) -> Data:
+        zero = self.from_exact(0.0)
+        return each(lambda x: x if isinstance(x, self.number) else zero, data)
+
+
+class DecimalEngine(SoftwareEngine):
+    number = Decimal
+    MODES = (
+        decimal.ROUND_HALF_EVEN,
+        decimal.ROUND_HALF_UP,
+        decimal.ROUND_CEILING,
+        decimal.ROUND_FLOOR,
+        decimal.ROUND_DOWN,
+    )
+
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        super().__init__(arithmetic)
+        mode, precision = self.rounder.mode, self.format.precision
+        self.context = context = decimal.Context(
+            precision, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[], clamp=0
+        )
+        self.library = {}
+        if mode < len(self.MODES):
+            context.rounding = self.MODES[mode]
+            self.library = {
+                CONVERT: lambda x: context.create_decimal(x) if type(x) is Decimal else None,
+                ADD: context.add,
+                SUBTRACT: context.subtract,
+                MULTIPLY: context.multiply,
+                DIVIDE: context.divide,
+                FMA: context.fma,
+                SCALE: lambda x, n: context.scaleb(x, int(n)),
+            }
+        if mode == codes.NEAREST:  # The library's square root ignores the mode.
+            self.library[SQRT] = context.sqrt
+
+    def store(self, values: Any) -> Data:
+        return super().store(as_written(values))
+
+    def convert(self, data: Data, source: Any) -> Data:
+        return super().store(source.values(data))
+
+    def from_exact(self, value: Exact) -> Decimal:
+        if isinstance(value, float):
+            return Decimal.from_float(value)
+        return self.context.divide(int(value.numerator), int(value.denominator))
+
+    def is_ordinary(self, number: Decimal) -> bool:
+        return number.is_finite() and self.format.emin < number.adjusted() < self.format.emax
+
+    def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
+        methods: dict[np.ufunc, Callable[..., Decimal]] = {
+            np.negative: Decimal.copy_negate,
+            np.absolute: Decimal.copy_abs,
+            np.copysign: Decimal.copy_sign,
+        }
+        return each(methods[ufunc], *operands)
+
+
+class WideEngine(SoftwareEngine):
+    number = gmpy2.mpfr
+    MODES = {  # noqa: RUF012
+        codes.NEAREST: gmpy2.RoundToNearest,
+        codes.UP: gmpy2.RoundUp,
+        codes.DOWN: gmpy2.RoundDown,
+        codes.TOWARD_ZERO: gmpy2.RoundToZero,
+    }
+
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        super().__init__(arithmetic)
+        self.context = context = gmpy2.context(precision=self.format.precision)
+        self.library = {}
+        if self.rounder.mode in self.MODES:
+            context.round = self.MODES[self.rounder.mode]
+            self.library = {
+                CONVERT: lambda x: self.from_exact(x) if type(x) in (float, gmpy2.mpfr) else None,
+                ADD: context.add,
+                SUBTRACT: context.sub,
+                MULTIPLY: context.mul,
+                DIVIDE: context.div,
+                SQRT: context.sqrt,
+                FMA: context.fma,
+                SCALE: lambda x, n: (
+                    context.mul(x, gmpy2.mpq(2) ** int(n)) if abs(n) < 1e4 else None
+                ),
+            }
+
+    def from_exact(self, value: Exact) -> Any:
+        return gmpy2.mpfr(value, 0, self.context)
+
+    def is_ordinary(self, number: Any) -> bool:
+        return bool(
+            number.is_finite() and self.format.emin + 1 < gmpy2.get_exp(number) < self.format.emax
+        )
+
+    def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
+        # Python's own - and abs would round to gmpy2's global precision.
+        minus = self.context.minus
+        methods: dict[np.ufunc, Callable[..., Any]] = {
+            np.negative: minus,
+            np.absolute: self.context.abs,
+            np.copysign: lambda x, y: x if x.is_signed() == y.is_signed() else minus(x),
+        }
+        return each(methods[ufunc], *operands)

@@ -1,0 +1,113 @@
+"""Sums, dots and norms, made of single rounded operations as the `Arithmetic` directs."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lab.arithmetic import tally
+from lab.arithmetic.codes import ADD, FMA, MULTIPLY, SCALE, SQRT
+from lab.arithmetic.engines.interface import Data, Engine
+from lab.arithmetic.exact import Rounder, exact
+from lab.arithmetic.settings import Arithmetic
+
+PAIRWISE_BLOCK = 1 << 18  # the most products that a pairwise sum holds at once
+
+
+class SummingEngine(Engine):
+    """An engine whose sums are built on `apply` and on a left-to-right `fold`."""
+
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        super().__init__(arithmetic)
+        self.stream, self.accumulator = arithmetic.stream, self
+        self.rounder = Rounder(arithmetic)
+        self.pairwise, self.fused = arithmetic.order == "pairwise", arithmetic.fma
+
+    @abstractmethod
+    def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
+        """Combine x, or the products x y, from left to right along an axis that is not empty."""
+
+    def total(self, x: Data, y: Data | None, axis: int, scans: bool = False) -> Data:
+        if not x.shape[axis]:
+            return self._empty(0, x if y is None else np.broadcast(x, y), axis, scans)
+        wider = self.accumulator
+        if wider is not self:
+            if type(wider) is not type(self):
+                x, y = wider.convert(x, self), None if y is None else wider.convert(y, self)
+            return self.convert(wider.total(x, y, axis, scans), wider)
+        if self.pairwise and not scans:
+            return self._in_pairs(x, y, axis)
+        return self.fold(FMA if self.fused and y is not None else ADD, x, y, axis, scans)
+
+    def product(self, x: Data, axis: int, scans: bool = False) -> Data:
+        if not x.shape[axis]:
+            return self._empty(1, x, axis, scans)
+        return self.fold(MULTIPLY, x, None, axis, scans)
+
+    def _empty(self, identity: int, terms: Any, axis: int, scans: bool) -> Data:
+        return self.store(np.full(terms.shape if scans else np.delete(terms.shape, axis), identity))
+
+    def _in_pairs(self, x: Data, y: Data | None, axis: int) -> Data:
+        """Add neighbours, then neighbouring sums, and so on. An odd one out waits its turn."""
+
+        def part(data: Data, index: slice | int) -> Data:
+            return None if data is None else data[(..., index, *[slice(None)] * (-1 - axis))]
+
+        n = x.shape[axis]
+        if y is not None and n > 2 and np.broadcast(x, y).size > PAIRWISE_BLOCK:
+            half = 1 << (n - 1).bit_length() - 1  # where the tree of pairs has its root
+            left, right = (
+                self._in_pairs(part(x, side), part(y, side), axis)
+                for side in (slice(half), slice(half, n))
+            )
+            return self.apply(ADD, left, right, left)
+        second = slice(1, None, 2)
+        if y is not None and self.fused:
+            first = part(x, slice(0, None, 2))
+            sums = self.apply(MULTIPLY, first, part(y, slice(0, None, 2)), first)
+            paired = part(sums, slice(n // 2))
+            self.apply(FMA, part(x, second), part(y, second), paired, paired)
+            x = sums
+        elif y is not None:
+            x = self.apply(MULTIPLY, x, y, x)
+        while (n := x.shape[axis]) > 1:
+            sums = part(x, slice(0, None, 2)).copy("K")
+            paired = part(sums, slice(n // 2))
+            self.apply(ADD, paired, part(x, second), paired, paired)
+            x = sums
+        return part(x, 0).copy()[()]
+
+    def norm(self, x: Data, axis: int) -> Data:
+        slots = tally.current.get().slots
+        before = slots.copy()
+        squares = self.total(x, x, axis)
+        n, (lowest, highest) = x.shape[axis], self._safe_squares
+        in_range = self._between(squares, n * lowest, highest)
+        if in_range is True:
+            return self.one(SQRT, squares, squares, squares)
+        if n == 0 or np.all(in_range):
+            return self.apply(SQRT, squares, squares, squares)
+        slots[:] = before  # The first attempt does not count.
+        # The largest entry goes as high as it can without n such squares overflowing.
+        format = self.format
+        room = format.emax - math.ceil(math.log(n, format.radix))
+        top = max(room // 2 - 1, (format.emin + 1) // 2)
+        peak = self.select(lambda size: size.max(axis), self.signed(np.absolute, x))
+        shift = np.where(in_range, 0, top - self.logb(peak)).astype(float)
+        x = self.apply(SCALE, x, np.expand_dims(shift, axis), x)
+        squares = self.total(x, x, axis)
+        root = self.apply(SQRT, squares, squares, squares)
+        return self.apply(SCALE, root, -shift, root)
+
+    @cached_property
+    def _safe_squares(self) -> tuple[Any, Any]:
+        """A mean square above the first lost nothing to underflow; the second may be overflow."""
+        lowest = self.format.smallest_normal
+        if not self.arithmetic.subnormals:
+            lowest /= self.format.epsilon
+        return exact(lowest), self.rounder.largest
+
+    def _between(self, data: Data, lowest: Any, highest: Any) -> Any:
+        return np.vectorize(lambda x: lowest <= exact(x) < highest, otypes=[bool])(data)

@@ -1,0 +1,1 @@
+"""Read users' files of numbers, or say what is in doubt."""

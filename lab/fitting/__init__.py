@@ -1,0 +1,1 @@
+"""Store a problem in a format, solve it, and measure the answer."""

@@ -1,1 +1,0 @@
-"""The reference solution, and the digits and status of a computed one."""

@@ -1,0 +1,5 @@
+"""The right answer: mpmath's, with exact shortcuts, and the digits that another answer has."""
+
+from lab.reference.solutions import lstsq
+
+__all__ = ["lstsq"]

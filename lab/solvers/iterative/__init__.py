@@ -1,0 +1,1 @@
+"""Methods that improve an answer step by step, and the rules that stop them."""

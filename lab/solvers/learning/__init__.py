@@ -1,0 +1,1 @@
+"""Regression as machine learning has it: features, losses and gradient descent."""

@@ -1,0 +1,89 @@
+"""Gradient descent: one loop for the full, the stochastic and the mini-batch kind."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, repeat
+from typing import Any
+
+import numpy as np
+
+from lab.arithmetic import array
+from lab.solvers.batches import norm, quotient, rounded
+from lab.solvers.direct.normal_equations import gram
+from lab.solvers.iterative.iteration import Iterates, iterate
+from lab.solvers.solution import Array, Solution
+
+STEPS = 10_000
+
+
+def descend(
+    gradient: Callable[[Array], Array], w: Array, rates: Iterable[Any]
+) -> Iterator[tuple[Array, Array]]:
+    """Take a step w - rate * gradient(w) for each rate; yield the new w and that gradient.
+
+    The descent stalls where a step is under half a unit in the last place of w.
+    """
+    for rate in rates:
+        slope = gradient(w)
+        w = w - rate * slope
+        yield w, slope
+
+
+def constant(rate: float) -> Iterator[float]:
+    """With noisy gradients, w keeps wandering at a distance that the rate sets."""
+    return repeat(rate)
+
+
+def exponential(rate: float, decay: float, start: int = 0) -> Iterator[float]:
+    """rate exp(-decay t). The steps have a finite sum, so w may stop short."""
+    return (rate * float(np.exp(array(-decay * t))) for t in count(start))
+
+
+def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
+    """rate / 1, rate / 2, ..., each `every` times: their sum diverges, but not their squares'."""
+    return (rate / (t // every + 1) for t in count())
+
+
+def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[Any]:
+    """Row numbers, `size` at a time, shuffled afresh for each pass. Size 1 is plain SGD."""
+    while True:
+        order = rng.permutation(m)
+        yield from (order[start : start + size] for start in range(0, m, size))
+
+
+def mean_gradient(
+    A: Array, b: Array, rows: Iterator[Any] | None = None
+) -> Callable[[Array], Array]:
+    """The gradient of the mean of (A w - b)^2 / 2 over all rows, or over the next of `rows`."""
+
+    def gradient(w: Array) -> Array:
+        X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
+        total: Any = np.vecmat(np.matvec(X, w) - y, X)
+        return total.over(len(y))  # type: ignore[no-any-return]
+
+    return gradient
+
+
+def with_master_weights(
+    gradient: Callable[[Array], Array], like: Array
+) -> Callable[[Array], Array]:
+    """Let w live in a wider format than its gradient is computed in, so that small steps add up."""
+    return lambda w: rounded(gradient(rounded(w, like)), w)
+
+
+def gd_steps(A: Array, b: Array, live: Any = True) -> Iterates:
+    """Descent on |A x - b|^2 / 2 from zero, which leads to the solution of minimum norm."""
+    *batch, m, n = A.shape
+    # This norm is at least the largest eigenvalue of A^T A, so no step overshoots.
+    curvature = norm(gram(A if m >= n else A.mT), axis=(-2, -1))
+    rate = quotient(np.ones_like(curvature), curvature)
+    rates = (np.where(live, rate, 0)[..., None] for _ in count())
+    x = np.zeros_like(A, shape=(*batch, n))
+    for following, slope in descend(lambda x: np.vecmat(np.matvec(A, x) - b, A), x, rates):
+        size = norm(slope)
+        yield x, size, size == 0
+        x = following
+
+
+def gd(A: Array, b: Array) -> Solution:
+    """A step costs 4 m n operations, and a digit takes about 2.3 cond(A)^2 steps."""
+    return iterate(gd_steps, A, b, limit=STEPS)

@@ -1,0 +1,1 @@
+"""Factorisations that find the rank, and solutions of minimum norm."""

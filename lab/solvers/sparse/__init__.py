@@ -1,0 +1,1 @@
+"""Normal equations of sparse matrices, such as survey networks."""

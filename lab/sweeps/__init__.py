@@ -1,0 +1,1 @@
+"""A function run over a grid of points, in parallel and with a cache."""
