@@ -11,8 +11,9 @@ from typing import Any
 import click
 import numpy as np
 
+from lab.data.readers.files import read_text
 from lab.data.readers.nist import read_nist
-from lab.data.readers.regression import read_regression, read_text
+from lab.data.readers.regression import read_regression
 from lab.experiments._command import experiment, formats_option, measure, methods_option
 from lab.fitting.problem import Problem
 from lab.reference.digits import digits

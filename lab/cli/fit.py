@@ -1,5 +1,7 @@
 """`lab fit`."""
 
+import io
+import os
 import shlex
 import sys
 import textwrap
@@ -17,6 +19,17 @@ from lab.experiments._command import (
 )
 
 
+def _protect_input(file: BinaryIO, out: Path) -> None:
+    """Files are compared rather than names, for the sake of links and of `< fit.csv`."""
+    try:
+        source = os.fstat(file.fileno())
+    except io.UnsupportedOperation:  # a stream in memory
+        return
+    for path in (out / f"fit.{kind}" for kind in ("csv", "md", "tex", "png", "pdf")):
+        if path.exists() and os.path.samestat(source, path.stat()):
+            raise ValueError(f"the results would replace the input, {path}; choose another --out")
+
+
 @click.command(cls=Command)
 @click.argument("file", type=click.File("rb"))
 @click.option(
@@ -26,17 +39,23 @@ from lab.experiments._command import (
     "--features", metavar="A,B", multiple=True, help="What to predict it from. [default: the rest]"
 )
 @click.option("--degree", type=click.IntRange(1), help="Also use each feature's powers up to this.")
-@click.option(
-    "--no-intercept", "intercept", flag_value=False, default=True, help="Fit through the origin."
-)
+@click.option("--no-intercept", is_flag=True, help="Fit through the origin.")
 @click.option("--centre", is_flag=True, help="Subtract each feature's mean.")
 @click.option("--standardise", is_flag=True, help="Centre, and divide by the standard deviation.")
 @formats_option()
 @methods_option("normal", "cgs", "mgs", "householder", "svd")
 @out_option(None)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+@click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number. [default: 1]")
+@click.option("--skip-incomplete", is_flag=True, help="Leave out rows with missing cells.")
 @click.option(
     "--header", type=click.IntRange(0), metavar="ROW", help="The header's row; 0 for none."
+)
+@click.option(
+    "--footer",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Rows to leave out at the end; 0 for none.",
 )
 @click.option(
     "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous."
@@ -46,17 +65,22 @@ from lab.experiments._command import (
 )
 def fit(
     file: BinaryIO, formats: tuple[str, ...], methods: tuple[str, ...], out: Path | None,
-    as_json: bool, encoding: str, **model: Any,
+    as_json: bool, encoding: str, sheet: str | None, decimal: str | None, no_intercept: bool,
+    **model: Any,
 ) -> None:  # fmt: skip
     """How many digits does my regression keep?
 
-    FILE is CSV, TSV, columns of text or one of NIST's .dat files; - reads standard input.
+    FILE is CSV, TSV, .xlsx, columns of text or one of NIST's .dat files; - reads standard input.
     """
-    from lab.data.readers.regression import read_regression, read_text
+    from lab.data.readers.files import read_file
+    from lab.data.readers.regression import read_regression
 
     if out:
         require_writable(out)
-    regression = read_regression(read_text(file, encoding), **model)
+        _protect_input(file, out)
+    source = read_file(file, encoding, sheet, decimal)
+    regression = read_regression(source, intercept=not no_intercept, decimal=decimal, **model)
+    del source  # as large as the file, and the fits need the room
     for note in regression.notes:
         click.echo(note, err=True)
 

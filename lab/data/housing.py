@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from lab.data.portable import Floats
-from lab.data.readers.regression import read_text
+from lab.data.readers.files import read_text
+from lab.data.readers.rows import split_table
 from lab.data.readers.sheets import read_sheet
 
 FEATURES = (
@@ -36,7 +37,7 @@ def load_housing(path: Path | None = None) -> tuple[Floats, Floats]:
                 "cannot download California Housing; give a copy with DATA=file.csv or --data"
             ) from None
     with path.open("rb") as file:
-        sheet = read_sheet(read_text(file))
+        sheet = read_sheet(split_table(read_text(file)))
     table = np.array(sheet.numbers([sheet.find(name) for name in (*FEATURES, TARGET)]), float).T
     if len(table) < FEWEST_ROWS:
         raise ValueError(f"{path} has {len(table)} rows, and the experiments need {FEWEST_ROWS}")

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from lab.data.readers.rows import SPACES, split_rows
-from lab.data.readers.sheets import Sheet
+from lab.data.readers.sheets import Sheet, rectangular
 
 PARAMETER = re.compile(r"^ *B(\d+) +([-+]?[\d.]+(?:E[-+]?\d+)?) +[-+.\dE]+ *$", re.MULTILINE)
 COLUMNS = re.compile(r"^Data:[ \t]+(y(?:[ \t]+x\d*)+)[ \t]*$", re.MULTILINE)
@@ -32,12 +32,8 @@ def read_nist(text: str) -> Certified:
             "and a line `Data: y x`; this one lacks them"
         )
     names, start = columns[1].split(), text.count("\n", 0, columns.end()) + 1
-    rows = list(split_rows("\n" * (start - 1) + text[columns.end() :], SPACES))
-    for row in rows:
-        if len(row.cells) != len(names):
-            raise ValueError(
-                f"row {row.line} has {len(row.cells)} cells where {len(names)} are expected"
-            )
+    rows = list(split_rows([""] * (start - 1) + text[columns.end() :].split("\n"), SPACES))
+    sheet = rectangular(names, rows, SPACES)
     stated = re.search(r"(\d+) +Observations", text)
     if stated and int(stated[1]) != len(rows):
         raise ValueError(f"the header promises {stated[1]} observations, but there are {len(rows)}")
@@ -45,4 +41,4 @@ def read_nist(text: str) -> Certified:
     degree, spare = divmod(len(parameters) - intercept, len(names) - 1)
     if spare or not degree:
         raise ValueError(f"{len(parameters)} parameters do not suit {len(names) - 1} predictors")
-    return Certified(Sheet(names, rows), degree, intercept, list(map(Decimal, parameters.values())))
+    return Certified(sheet, degree, intercept, list(map(Decimal, parameters.values())))

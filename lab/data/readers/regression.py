@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, BinaryIO
 
 import gmpy2
 import numpy as np
 from numpy.typing import NDArray
 
+from lab.data.readers.columns import choose_columns
 from lab.data.readers.nist import is_nist, read_nist
-from lab.data.readers.sheets import MOST_CELLS, MOST_COLUMNS, Sheet, read_sheet
+from lab.data.readers.rows import MOST_CELLS, MOST_COLUMNS, Table, split_table
+from lab.data.readers.sheets import read_sheet
 
-MOST_BYTES, HIGHEST_DEGREE = 500_000_000, 50
+HIGHEST_DEGREE = 50
 MOST_EXACT_DIGITS = 250_000  # about the length of a fraction in the exact solution
 SCALE_BITS = 128  # to which a standard deviation is rounded
 
@@ -21,30 +22,15 @@ SCALE_BITS = 128  # to which a standard deviation is rounded
 class Regression:
     """A and b hold exact fractions."""
 
-    A: NDArray[Any]
-    b: NDArray[Any]
+    A: NDArray[np.object_]
+    b: NDArray[np.object_]
     names: list[str]
     target: str
     notes: list[str]
 
 
-def read_text(file: BinaryIO, encoding: str = "utf-8") -> str:
-    content = file.read(MOST_BYTES + 1)
-    if len(content) > MOST_BYTES:
-        raise ValueError(f"the file is larger than the limit of {MOST_BYTES // 10**6} MB")
-    try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}") from None
-    except UnicodeError:
-        raise ValueError(
-            f"the file is not {encoding} text; save it as 'CSV UTF-8', or name its encoding, "
-            "as in --encoding cp1251 or --encoding utf-16"
-        ) from None
-
-
 def read_regression(
-    text: str,
+    source: str | Table,
     target: str | None = None,
     features: Sequence[str] = (),
     degree: int | None = None,
@@ -53,23 +39,23 @@ def read_regression(
     standardise: bool = False,
     decimal: str | None = None,
     header: int | None = None,
+    footer: int | None = None,
+    skip_incomplete: bool = False,
 ) -> Regression:
     """Features are centred or standardised first, and then raised to the powers 1 to `degree`.
 
     >>> read_regression("x;y\\n0,5;1\\n2;3", degree=2).names
     ['intercept', 'x', 'x^2']
     """
-    if is_nist(text):
-        sheet, own_degree, has_intercept, _ = read_nist(text)
+    if isinstance(source, str) and is_nist(source):
+        sheet, own_degree, has_intercept, _ = read_nist(source)
         target, degree, intercept = target or "y", degree or own_degree, intercept and has_intercept
     else:
-        sheet, degree = read_sheet(text, header), degree or 1
-    y = sheet.find(target) if target else _last_column(sheet)
-    xs = [sheet.find(name) for name in _listed(features, sheet)] or _other_columns(sheet, y)
-    if y in xs:
-        raise ValueError(f"{sheet.title(y)!r} is the target, so it cannot be a feature too")
-    _check_size(len(sheet.rows), len(xs), degree, intercept)
-    *columns, b = sheet.numbers([*xs, y], decimal)
+        table = split_table(source, decimal) if isinstance(source, str) else source
+        sheet, degree = read_sheet(table, header, footer), degree or 1
+    xs, y = choose_columns(sheet, target, features)
+    _check_size(len(sheet.lines), len(xs), degree, intercept)
+    *columns, b = sheet.numbers([*xs, y], decimal, skip_incomplete)
     _check_digits([*columns, b], degree)
 
     A, names = [], []
@@ -91,35 +77,8 @@ def read_regression(
     return Regression(np.column_stack(A), _fractions(b), names, sheet.title(y), sheet.notes)
 
 
-def _fractions(numbers: list[Decimal]) -> NDArray[Any]:
+def _fractions(numbers: list[Decimal]) -> NDArray[np.object_]:
     return np.fromiter((gmpy2.mpq(*x.as_integer_ratio()) for x in numbers), object, len(numbers))
-
-
-def _listed(features: Sequence[str], sheet: Sheet) -> list[str]:
-    """Commas part names, unless the whole text is one."""
-    lists = ([text] if text in sheet.names else text.split(",") for text in features)
-    return [name.strip() for names in lists for name in names]
-
-
-def _last_column(sheet: Sheet) -> int:
-    """Remarks often follow the numbers."""
-    return next(j for j in reversed(range(len(sheet.names))) if not sheet.holds_words(j))
-
-
-def _other_columns(sheet: Sheet, target: int) -> list[int]:
-    """Every column but the target, columns of words, and an unnamed first one of row numbers."""
-    chosen = []
-    for column in range(len(sheet.names)):
-        cells = sheet.cells(column)
-        if column == target:
-            continue
-        if column == 0 and not sheet.names[0] and all(map(str.isdecimal, cells)):
-            sheet.notes.append("Column 1 has no name, so it is left out as row numbers.")
-        elif sheet.holds_words(column):
-            sheet.notes.append(f"{sheet.title(column)!r} holds text, so it is left out.")
-        else:
-            chosen.append(column)
-    return chosen
 
 
 def _check_size(rows: int, features: int, degree: int, intercept: bool) -> None:
