@@ -18,9 +18,12 @@ def find_header(rows: list[Row], delimiter: str, given: int | None) -> tuple[Row
     numeric = _numeric_columns(rows)
     if given is None:
         header, start = _likely_header(rows, numeric, delimiter)
+    elif given == 0:
+        tops = (row for row in rows if not _is_title(row, rows[-1], delimiter))
+        header, start = None, next(tops, rows[0]).line
     else:
         header, start = next((row for row in rows if row.line == given), None), given + 1
-        if given and not header:
+        if not header:
             raise ValueError(f"row {given} is blank or too far down to be the header")
     data = [row for row in rows if row.line >= start and not row.is_comment]
     if given is None and data[1:] and _names_by_numbers([row.at(numeric) for row in data]):
@@ -31,7 +34,8 @@ def find_header(rows: list[Row], delimiter: str, given: int | None) -> tuple[Row
     # R and pandas print no heading over their row numbers.
     above = [row for row in rows if row.line < start and not row.is_comment]
     if above and _lacks_first_name(last := above[-1], data):
-        if given is None and (not header or header.line == last.line):
+        sentence = not header and re.fullmatch(r"[A-Z][a-z]+( [a-z]+)+", " ".join(last.cells))
+        if given is None and not sentence and (not header or header.line == last.line):
             raise ValueError(
                 f"row {data[0].line} has {len(data[0].cells)} cells, one more than row "
                 f"{last.line}; pass --header {last.line} if the first are row numbers, put '# ' "
@@ -50,7 +54,7 @@ def _numeric_columns(rows: list[Row]) -> list[int]:
     most = max(counts.values(), default=0)
     numeric = sorted(j for j, count in counts.items() if 2 * count >= most)
     if len(numeric) < 2:
-        numeric = sorted(j for j, count in counts.items() if j in numeric or count > words[j])
+        numeric = sorted(j for j, count in counts.items() if j in numeric or count >= words[j])
     if len(numeric) < 2:
         shown = " ".join(rows[-1].cells)[:60]
         raise ValueError(
@@ -123,5 +127,4 @@ def _lacks_first_name(row: Row, data: list[Row]) -> bool:
     if len(row.cells) < 2 or not data or any(map(readings, row.cells)):
         return False
     longer = all(len(each.cells) == len(row.cells) + 1 and each.cells[-1] for each in data)
-    firsts = [each.cells[0] for each in data]
-    return longer and (counts_up(firsts) or not any(map(readings, firsts)))
+    return longer and counts_up([each.cells[0] for each in data])

@@ -81,15 +81,18 @@ def check_thousands(cells: Sequence[str], mark: str, usual: bool) -> None:
 
     If it is the `usual` decimal mark for the file, ask only where the scale jumps: 950, 1.200.
     """
+    marked = [i for i, cell in enumerate(cells) if mark in cell]
+    if not marked:
+        return
     bare = [_without_sign(cell)[0].lstrip("+-") for cell in cells]
-    marked = {int(x.partition(mark)[0]): i for i, x in enumerate(bare) if _is_grouped(x, mark)}
+    doubtful = {i: int(bare[i].partition(mark)[0]) for i in marked if _is_grouped(bare[i], mark)}
     largest = max(map(int, filter(str.isdecimal, bare)), default=0)
-    if marked and (not usual or 10 * (min(marked) + 1) <= largest):
-        raise BadCell(min(marked.values()), _ambiguous(mark))
+    if doubtful and (not usual or 10 * (min(doubtful.values()) + 1) <= largest):
+        raise BadCell(min(doubtful), _ambiguous(mark))
 
 
 def _is_grouped(cell: str, mark: str) -> bool:
-    return mark in cell and bool(_GROUPED[_other(mark)].fullmatch(cell)) and " " not in cell
+    return bool(_GROUPED[_other(mark)].fullmatch(cell)) and " " not in cell
 
 
 def _other(mark: str) -> str:

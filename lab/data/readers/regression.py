@@ -52,7 +52,10 @@ def read_regression(
         target, degree, intercept = target or "y", degree or own_degree, intercept and has_intercept
     else:
         table = split_table(source, decimal) if isinstance(source, str) else source
-        sheet, degree = read_sheet(table, header, footer), degree or 1
+        try:
+            sheet, degree = read_sheet(table, header, footer), degree or 1
+        except ValueError as error:  # The wrong sheet may be the cause.
+            raise ValueError(". ".join([str(error), *table.notes])) from None
     xs, y = choose_columns(sheet, target, features)
     _check_size(len(sheet.lines), len(xs), degree, intercept)
     *columns, b = sheet.numbers([*xs, y], decimal, skip_incomplete)

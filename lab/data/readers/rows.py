@@ -17,6 +17,8 @@ SPACES = " "  # any run of spaces and tabs
 GAPS = "  "  # such a run, unless it is one space
 WORKBOOK = ""  # the cells come ready parted
 
+RULE = re.compile(r"[|+: \t]*(---|===)[-=|+: \t]*|```\w*")  # drawn round a table
+
 
 class Row(NamedTuple):
     line: int
@@ -80,7 +82,7 @@ def split_rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
                 _check_quotes(lines[line - 1 : end], len(cells), delimiter)
             if any(cells[MOST_COLUMNS:]):
                 check_size(1, len(cells))
-            if any(cells):
+            if any(cells) and not RULE.fullmatch(lines[line - 1]):
                 yield Row(line, cells[:MOST_COLUMNS])
             line = end + 1
     except csv.Error:
@@ -120,7 +122,7 @@ def _check_quotes(lines: Sequence[str], width: int, delimiter: str) -> None:
 
 def _find_delimiter(lines: list[str], mark: str | None) -> str:
     """The one that puts the most digits into cells that read as numbers."""
-    filled = list(islice(filter(str.strip, lines), SAMPLE))
+    filled = list(islice((x for x in lines if x.strip() and not RULE.fullmatch(x)), SAMPLE))
     starts = accumulate(map(len, filled), initial=0)
     sample = [line for line, at in zip(filled, starts, strict=False) if at < SAMPLE_CHARACTERS]
 

@@ -1,11 +1,12 @@
 """Know a row of totals or means, which is no observation, by its numbers and its label."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-TAIL = 10  # the last rows, where summaries are looked for even without a label
+TAIL = 10  # the last rows, where a block of summaries may start
 _TOTAL = r"(grand |sub-?)?totals?|sum|разом|всього|усього|сума|итого|всего"
 _WORDS = rf"{_TOTAL}|mean|average|avg|median|st(an)?d?(ard)?\.? ?dev\w*\.?|середнє|среднее"
 SUMMARY = re.compile(rf"(?i)({_WORDS}):?")
@@ -25,7 +26,7 @@ def find_summary(columns: Sequence[Column], labels: Sequence[list[str]]) -> Summ
     named = {i: cells[i] for cells in labels for i in _mentions(cells)}
     totals = [sum(filter(None, column), Decimal()) for column in columns]
     counts = [sum(x is not None for x in column) for column in columns]
-    tail = range(max(m - TAIL, 0), m)
+    tail = range(max(m - (TAIL if labels else 1), 1), m)
     for i in sorted({0, *tail, *sorted(named)[:1]}):
         # The top row is set against all those below it, and any other against those above.
         others, rest = (slice(i), slice(i, m)) if i else (slice(1, m), slice(1))
@@ -36,7 +37,7 @@ def find_summary(columns: Sequence[Column], labels: Sequence[list[str]]) -> Summ
             if _sums_up(column[i], total, count, column, others, i in named):
                 agreeing.append(column)
         if i in named:
-            if agreeing or (i in tail and i > 0 and _is_title_of_summary(named[i], labels)):
+            if agreeing or (i in tail and SUMMARY.fullmatch(named[i])):
                 return Summary(i, f"it is called {named[i][:40]!r}")
         # 1, 2, 3 is too short to tell by, and in proportional columns one chance serves for all.
         elif len(range(m)[others]) > 2 and 2 * len(agreeing) >= len(columns) and _differ(agreeing):
@@ -45,13 +46,13 @@ def find_summary(columns: Sequence[Column], labels: Sequence[list[str]]) -> Summ
 
 
 def _mentions(cells: list[str]) -> list[int]:
-    found = set(filter(MENTION.search, set(cells)))
+    """Subtotals recur, but a recurring `average`, as between poor and good, is a category."""
+    found = {
+        cell
+        for cell, count in Counter(cells).items()
+        if MENTION.search(cell) and (count == 1 or re.search(_TOTAL, cell.lower()))
+    }
     return [i for i, cell in enumerate(cells) if cell in found]
-
-
-def _is_title_of_summary(label: str, labels: Sequence[list[str]]) -> bool:
-    """A word that recurs, as in poor, average and good, is a category."""
-    return bool(SUMMARY.fullmatch(label)) and sum(cells.count(label) for cells in labels) == 1
 
 
 def _sums_up(

@@ -4,11 +4,12 @@ import re
 import warnings
 from collections.abc import Iterator
 from io import BytesIO
+from typing import cast
 from zipfile import ZipFile
 
 import openpyxl
 from openpyxl.cell import Cell
-from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.cell.read_only import EmptyCell
 
 from lab.data.readers.rows import MOST_CELLS, WORKBOOK, Row, Table, check_size
 
@@ -84,7 +85,7 @@ def _stored_rows(book: openpyxl.Workbook, name: str) -> Iterator[list[Cell]]:
     for row in sheet.iter_rows():
         if (count := count + max(len(row), 1)) > MOST_CELLS:
             raise _Refusal(f"the sheet has more cells than the limit of {MOST_CELLS:,}")
-        yield [cell for cell in row if cell is not EMPTY_CELL]
+        yield [cast(Cell, cell) for cell in row if not isinstance(cell, EmptyCell)]
 
 
 def _check_formulas(content: bytes, name: str, unsure: set[tuple[int, int]]) -> None:
