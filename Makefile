@@ -5,25 +5,27 @@ VENV ?= .venv
 OUT ?= results
 BIN := $(VENV)/bin
 
-# An experiment is a file. Those with a --data option wait to be asked for.
-SCRIPTS := $(filter-out experiments/_%,$(wildcard experiments/*.py))
-EXPERIMENTS := $(basename $(notdir $(SCRIPTS)))
-HOUSING := $(basename $(notdir $(shell grep -l '^@housing_option' $(SCRIPTS))))
-WITH_DATA := $(HOUSING) $(basename $(notdir $(shell grep -l '"--data"' $(SCRIPTS))))
-PLAIN := $(filter-out $(WITH_DATA),x0 delta $(filter-out x0 delta,$(EXPERIMENTS)))
-SOURCES := $(filter-out %/page.py lab/cli/%,$(shell find lab -name '*.py')) $(wildcard experiments/_*.py)
+# The catalogue sets PLAIN, WITH_DATA, HOUSING, UNPORTABLE and each SCRIPT.name. Experiments with a
+# --data option wait to be asked for.
+$(foreach list,PLAIN WITH_DATA HOUSING UNPORTABLE,$(eval $(list) :=))
+CATALOGUE := $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -I experiments/_catalogue.py
+$(foreach assignment,$(shell $(CATALOGUE)),$(eval $(assignment)))
+EXPERIMENTS := $(sort $(PLAIN) $(WITH_DATA))
+SOURCES := $(filter-out %/page.py lab/cli/%,$(shell find lab -name '*.py')) \
+	$(shell find experiments -name '_*.py')
 files = $(foreach kind,csv md tex png pdf,$(OUT)/$(1).$(kind))
 
 .PHONY: all housing report test test-browser verify lint format bench check-results clean help \
 	$(EXPERIMENTS)
 .PRECIOUS: $(VENV)/%.installed
 
-all: $(PLAIN) ## Run every experiment that needs no data file, then write the page
+all: $(PLAIN) | $(VENV)/housing.installed ## Run every experiment that needs no data file, then write the page
 	@$(BIN)/lab report --out $(OUT)
 
 $(PLAIN): %: $(call files,%)
 
-$(call files,%): experiments/%.py $(SOURCES) | $(VENV)/housing.installed
+.SECONDEXPANSION:
+$(call files,%): experiments/$$(SCRIPT.$$*) $(SOURCES) | $(VENV)/housing.installed
 	@echo "Running $*"
 	@$(BIN)/lab run $* --out $(OUT)
 
@@ -42,7 +44,7 @@ test: $(VENV)/test.installed ## Run the tests, and the manual's examples
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 test-browser: all $(VENV)/browser.installed ## Drive the page in headless Chromium
-	LAB_RESULTS=$(OUT) $(BIN)/pytest -q -m browser tests/test_browser.py
+	LAB_RESULTS=$(OUT) $(BIN)/pytest -q -m browser tests/report/test_browser.py
 
 verify: $(VENV)/test.installed ## Compare over 100 million operations with MPFR
 	$(BIN)/python tests/verify.py
@@ -63,7 +65,6 @@ bench: $(VENV)/bench.installed ## Time the lab beside its peers; ONLY=word picks
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Results that come from NumPy's own solvers or from scikit-learn vary with the processor.
-UNPORTABLE := $(basename $(notdir $(shell grep -l '^PORTABLE = False' $(SCRIPTS))))
 check-results: ## Fail if a committed table differs from a fresh run
 	@$(MAKE) --no-print-directory all OUT=build/results
 	@for name in $(filter-out $(UNPORTABLE),$(PLAIN)); do for kind in csv md; do \

@@ -18,7 +18,8 @@ import lab
 from benchmarks.race import fastest, once
 from lab import solvers
 from lab.data.networks import levelling_network
-from lab.experiments import x0
+from lab.experiments import STANDARD_FORMATS, measure
+from lab.experiments.least_squares import x0
 
 LAB = str(Path(sys.executable).with_name("lab"))
 Measurement = tuple[str, Callable[[], str]]
@@ -105,8 +106,6 @@ def stream(rng: np.random.Generator) -> str:
 
 
 def computing_and_drawing() -> str:
-    from lab.experiments._command import STANDARD_FORMATS, measure
-
     trial = partial(x0.trial, np.geomspace(1, 1e8, 161), x0.METHODS)
     with tempfile.TemporaryDirectory() as folder:
         whole = partial(x0.run, ["--out", folder], standalone_mode=False)

@@ -3,17 +3,18 @@
 import inspect
 import math
 import re
+import runpy
 import shlex
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 import lab
-from lab.experiments import catalogue
+from lab.experiments._catalogue import ROOT, Entry, question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,14 +22,16 @@ if TYPE_CHECKING:
     from lab.report import Result
 
 STANDARD_FORMATS = "bfloat16", "float16", "float32", "float64"
-SLIDE_STYLE: Any = {"font.size": 12, "axes.titlesize": 13, "legend.fontsize": 11}
-Decorator = Callable[[Any], Any]
+Row = Mapping[str, object]  # one measurement, by column
+Rows = Sequence[Row]
+Function = TypeVar("Function", bound=Callable[..., object])
+Decorator = Callable[[Function], Function]
 
 
 class Command(click.Command):
     """A command that reports bad input and file trouble in one line."""
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -46,7 +49,7 @@ class Command(click.Command):
             ) from None
 
 
-def out_option(default: str | None = "results") -> Decorator:
+def out_option(default: str | None = "results") -> Decorator[Function]:
     kind = click.Path(path_type=Path)
     return click.option(
         "--out",
@@ -70,25 +73,33 @@ def require_writable(folder: Path) -> None:
 def experiment(run: Callable[..., "Result"]) -> click.Command:
     """Make a command of `run`, which computes a `Result`, and save that under the script's name."""
     name = Path(inspect.getfile(run)).stem
-    entry = catalogue().get(name)
-    question = entry.question if entry else name
+    docstring = inspect.cleandoc(run.__globals__["__doc__"] or "")
 
-    def save(out: Path, **options: Any) -> None:
+    def save(out: Path, **options: object) -> None:
         import matplotlib
 
         require_writable(out)
         started = time.perf_counter()
-        with matplotlib.rc_context(SLIDE_STYLE):
-            run(**options).save(out, name, question, _command_line(name, options))
+        with matplotlib.rc_context({"font.size": 12, "axes.titlesize": 13, "legend.fontsize": 11}):
+            run(**options).save(out, name, question(name, docstring), _command_line(name, options))
         click.echo(
             f"{out / name}.md, with its data and plot, in {time.perf_counter() - started:.1f} s"
         )
 
     vars(save).update(vars(run))  # click's options
-    return click.command(name, cls=Command, help=run.__globals__["__doc__"])(out_option()(save))
+    return click.command(name, cls=Command, help=docstring)(out_option()(save))
 
 
-def _command_line(name: str, options: Mapping[str, Any]) -> str:
+def load(entry: Entry) -> click.Command:
+    """A script's command. It is found by its path, so its name may be that of a chapter too."""
+    module = ".".join(["lab.experiments", *entry.path.with_suffix("").parts])
+    command = runpy.run_path(str(ROOT / entry.path), run_name=module).get("run")
+    if not isinstance(command, click.Command):
+        raise click.ClickException(f"{ROOT / entry.path} has no function `run` under @experiment")
+    return command
+
+
+def _command_line(name: str, options: Mapping[str, object]) -> str:
     """The command that remakes a result. A data file is named by its kind, not by its path."""
     context, words = click.get_current_context(), ["lab", "run", name]
     for parameter in context.command.params:
@@ -105,8 +116,10 @@ def _command_line(name: str, options: Mapping[str, Any]) -> str:
 
 def _list_option(
     name: str, default: Sequence[str], check: Callable[[str], str], help: str
-) -> Decorator:
-    def callback(context: Any, parameter: Any, given: Sequence[str]) -> tuple[str, ...]:
+) -> Decorator[Function]:
+    def callback(
+        context: click.Context, parameter: click.Parameter, given: Sequence[str]
+    ) -> tuple[str, ...]:
         words = (word.strip() for text in given for word in re.split(r",(?![^(]*\))", text))
         try:
             return tuple(dict.fromkeys(map(check, words)))
@@ -119,7 +132,7 @@ def _list_option(
     )  # fmt: skip
 
 
-def formats_option(*default: str) -> Decorator:
+def formats_option(*default: str) -> Decorator[Function]:
     def check(name: str) -> str:
         from lab.arithmetic import as_arithmetic
 
@@ -129,7 +142,7 @@ def formats_option(*default: str) -> Decorator:
     return _list_option("format", default or STANDARD_FORMATS, check, help)
 
 
-def methods_option(*default: str) -> Decorator:
+def methods_option(*default: str) -> Decorator[Function]:
     """Any of the lab's methods is accepted, besides the experiment's own."""
 
     def check(name: str) -> str:
@@ -143,10 +156,12 @@ def methods_option(*default: str) -> Decorator:
     return _list_option("method", default, check, "A least-squares method.")
 
 
-def number_option(name: str, default: float, low: float, high: float, help: str) -> Decorator:
+def number_option(
+    name: str, default: float, low: float, high: float, help: str
+) -> Decorator[Function]:
     """An option of the type of its default, between limits."""
 
-    def callback(context: Any, parameter: Any, value: float) -> float:
+    def callback(context: click.Context, parameter: click.Parameter, value: float) -> float:
         if math.isnan(value):
             raise click.BadParameter("nan is not a number")
         return value
@@ -161,7 +176,7 @@ def number_option(name: str, default: float, low: float, high: float, help: str)
     )
 
 
-def seeds_option(default: int) -> Decorator:
+def seeds_option(default: int) -> Decorator[Function]:
     return number_option("seeds", default, 1, 1000, "Random problems at each point.")
 
 
@@ -173,6 +188,6 @@ housing_option = click.option(
 )
 
 
-def measure(trial: Callable[..., Any], **grid: Iterable[Any]) -> "pd.DataFrame":
+def measure(trial: Callable[..., Row | Rows], **grid: Iterable[object]) -> "pd.DataFrame":
     """A sweep in which no trial may raise."""
     return lab.sweep(trial, grid, errors="raise")

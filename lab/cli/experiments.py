@@ -1,15 +1,14 @@
 """`lab list`, `lab run` and `lab report`."""
 
-from importlib import import_module
 from pathlib import Path
 
 import click
 
 from lab.experiments import catalogue
-from lab.experiments._command import Command, out_option, require_writable
+from lab.experiments._command import Command, load, out_option, require_writable
 
 
-@click.command("list")
+@click.command("list", cls=Command)
 def list_experiments() -> None:
     """List the experiments and their questions."""
     entries = catalogue().values()
@@ -36,7 +35,7 @@ def run(context: click.Context, words: tuple[str, ...]) -> None:
         return
     if unknown := [name for name in names if name not in catalogue()]:
         raise click.UsageError(f"there is no experiment {unknown[0]!r}; `lab list` shows them")
-    commands = [import_module(f"lab.experiments.{name}").run for name in dict.fromkeys(names)]
+    commands = [load(catalogue()[name]) for name in dict.fromkeys(names)]
     flags = [
         {flag for each in command.get_params(context) for flag in each.opts} for command in commands
     ]

@@ -14,7 +14,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 import lab
 from lab import solvers
 from lab.experiments import catalogue
-from lab.experiments._housing import path, stored, study
+from lab.experiments.regression._housing import path, stored, study
 
 WEIGHTS = [
     2.068558,

@@ -7,7 +7,8 @@ import pytest
 import lab
 from lab import solvers
 from lab.data import prescribed
-from lab.experiments import harmonic, textbook
+from lab.experiments.foundations import harmonic
+from lab.experiments.textbooks import textbook
 from lab.reference.factors import orthogonality_loss
 
 

@@ -1,0 +1,1 @@
+"""The numbers of a format, and what rounding does to a sum."""

@@ -1,0 +1,78 @@
+"""Where does the harmonic series stop growing?
+
+Prediction: to nearest, when 1/n falls under half the spacing of the sum. Rounding down stalls
+sooner, rounding up runs away to infinity, and stochastic rounding follows the true sum.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import lab
+from lab.arithmetic import as_arithmetic
+from lab.data.portable import function, log_spaced
+from lab.experiments import experiment, formats_option, measure, number_option
+from lab.report import Result, Table, curves, legend
+from lab.report.plots import GUIDE, format_panels
+from lab.report.tables import pivot
+
+SECTION = "2"
+FORMATS = "binary(5,-2,3)", "bfloat16", "float16", "float32"
+ROUNDINGS = "nearest", "down", "up", "stochastic"
+SOFTWARE_TERMS = 100_000  # Decimal and 113-bit formats are too slow for more.
+
+
+def partial_sums(arithmetic: lab.Arithmetic, terms: int) -> Any:
+    """Each 1/n is formed in float64 and then stored, so n itself need not fit the format."""
+    return np.asarray(np.cumsum(lab.array(1 / np.arange(1, terms + 1), arithmetic)))
+
+
+def stall(sums: Any) -> int | None:
+    """The first n that changes nothing."""
+    ended = np.flatnonzero(sums[1:] == sums[:-1])
+    return int(ended[0]) + 2 if len(ended) else None
+
+
+def trial(terms: int, rng: Any, format: str, rounding: str) -> list[Any]:
+    arithmetic = replace(as_arithmetic(format), rounding=rounding)
+    if arithmetic.format.radix == 10 or arithmetic.format.precision > 53:
+        terms = min(terms, SOFTWARE_TERMS)
+    sums = partial_sums(arithmetic, terms)
+    end = None if rounding == "stochastic" else stall(sums)
+    counts = np.unique(np.append(log_spaced(1, terms, 60).round(), end or terms)).astype(int)
+    return [{"n": n, "sum": sums[n - 1], "last": n == end} for n in counts]
+
+
+def outcome(rows: Any) -> str:
+    row = rows[rows["last"]].iloc[0] if rows["last"].any() else rows.iloc[-1]
+    return f"{row['sum']:.9g} {'at' if row['last'] else 'by'} n = {row['n']}"
+
+
+@experiment
+@number_option("terms", 2**22, 10, 10**8, "How far to sum.")
+@formats_option(*FORMATS)
+def run(terms: int, formats: tuple[str, ...]) -> Result:
+    data = measure(partial(trial, terms), format=formats, rounding=ROUNDINGS)
+    figure, panels = format_panels(data)
+    for ax, _, rows in panels:
+        curves(ax, rows, "n", "sum", by="rounding")
+        n = np.unique(rows["n"])
+        true = function("digamma", n + 1) + np.euler_gamma
+        ax.plot(n, true, linestyle="--", label="exact", **GUIDE)
+        ends = rows[rows["last"] & (rows["sum"] < np.inf)]
+        ax.plot(ends["n"], ends["sum"], "o", color="black", markersize=4, label="stalls")
+        ax.set(xscale="log", ylim=(0, 1.5 * true[-1]), ylabel="1 + 1/2 + … + 1/n")
+    legend(figure)
+    caption = "The sum, and the first n that changes nothing. A stochastic sum never stalls."
+    table = Table(caption, pivot(data, "format", "rounding", outcome))
+    finding = """A divergent series converges in floating point: once a term is under half the
+        spacing of the sum, it is absorbed whole. Rounding up turns each such term into a full step
+        instead. Stochastic rounding takes that step with the right odds, and so keeps up on
+        average, until the sum itself overflows, as it does in the smallest format."""
+    return Result(data, finding, [table], figure)
+
+
+if __name__ == "__main__":
+    run()

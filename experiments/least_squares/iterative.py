@@ -1,0 +1,114 @@
+"""How many steps do the iterative methods need, and where do they end up?
+
+Prediction: steps grow like κ for CGLS and LSQR, and like κ² for gradient descent. On a problem with
+many solutions, descent from zero finds the shortest, and from elsewhere it does not.
+"""
+
+from itertools import islice, repeat
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import lab
+from lab.data import prescribed
+from lab.experiments import experiment, formats_option, measure, seeds_option
+from lab.reference.digits import digits
+from lab.report import Result, Table, curves, legend, panels
+from lab.report.plots import GREY, GUIDE, colour, groups
+from lab.report.tables import pivot
+from lab.solvers import cgls_steps, descend, gd_steps, lsqr_steps
+
+SECTION = "6.5"
+ROWS, COLUMNS, CONDITIONS = 120, 60, (2, 4, 8, 16, 32)
+STEPPERS = {"gd": gd_steps, "cgls": cgls_steps, "lsqr": lsqr_steps}
+MOST_STEPS = 30_000
+LINE, STARTS = np.array([1.0, 2.0]), [(0, 0), (2, 2)]  # x₁ + 2 x₂ = 2 has a line of solutions.
+
+
+def goal(format: str) -> int:
+    """The digits asked for: a third of the format's, and at most four."""
+    return min(max(int(lab.array(1, format).arithmetic.format.digits / 3), 1), 4)
+
+
+def trial(rng: Any, format: str, cond: float, seed: int) -> list[Any]:
+    A, b = (lab.array(part, format) for part in prescribed(ROWS, COLUMNS, cond, rng))
+    true, tolerance, rows = (
+        np.asarray(lab.lstsq(A, b, "mgs", "float64").x),
+        10.0 ** -goal(format),
+        [],
+    )
+    for method, stepper in STEPPERS.items():
+        iterates = enumerate(islice(stepper(A, b), MOST_STEPS))
+        near = (
+            k for k, (x, *_) in iterates if np.square(np.asarray(x) - true).sum() < tolerance**2
+        )
+        steps = next(near, np.nan)
+        rows.append(
+            {"method": method, "steps": steps, "status": "ok" if steps > 0 else "no_convergence"}
+        )
+    return rows
+
+
+def path(start: Any, format: str) -> Any:
+    a: Any = lab.array(LINE, format)
+    w: Any = lab.array(start, format)
+    return [w, *(w for w, _ in descend(lambda w: (a @ w - 2) * a, w, repeat(0.08, 100)))]
+
+
+@experiment
+@seeds_option(3)
+@formats_option("float64")
+def run(seeds: int, formats: tuple[str, ...]) -> Result:
+    data = measure(trial, format=formats, cond=CONDITIONS, seed=range(seeds))
+    figure, (*axes, plane) = panels(len(formats) + 1, height=4.4)
+    tables, cond = [], np.array(CONDITIONS)
+    for ax, (name, rows) in zip(axes, groups(data, "format"), strict=True):
+        curves(ax, rows, "cond", "steps", dashes=True)
+        ax.plot(cond, 3 * cond, linestyle="--", label="∝ κ", **GUIDE)
+        ax.plot(cond, 10 * cond**2, linestyle="-.", label="∝ κ²", **GUIDE)
+        ax.set(
+            xscale="log",
+            yscale="log",
+            xlabel="κ",
+            ylabel=f"steps to {goal(name)} digits",
+            title=name,
+        )
+        ax.set_xticks(cond, list(map(str, cond)))
+        ax.set_xticks([], minor=True)
+        medians = pivot(
+            rows, "cond", "method", lambda group: f"{group['steps'].fillna(np.inf).median():.0f}"
+        )
+        tables.append(
+            Table(f"Median steps to {goal(name)} digits in {name}, as κ doubles.", medians)
+        )
+
+    shortest, ends = lab.reference.lstsq([LINE], [2]), []
+    plane.plot([-0.6, 2.6], [1.3, -0.3], color=GREY, label="all solutions")
+    for start in STARTS:
+        points = path(start, formats[0])
+        plane.plot(*np.array(points).T, "o-", color=colour("gd"), markersize=4)
+        ends.append(
+            {
+                "start": str(start),
+                "end": ", ".join(f"{x:.4f}" for x in points[-1]),
+                "digits of the shortest": f"{digits(points[-1], shortest):.1f}",
+            }
+        )
+    plane.plot(*map(float, shortest), "*", color="black", markersize=13, label="the shortest")
+    plane.set(aspect="equal", xlabel="x₁", ylabel="x₂", title="Descent on x₁ + 2x₂ = 2")
+    legend(figure, 7)
+    tables.append(
+        Table(
+            f"Where descent ends in {formats[0]}. Its steps never leave the row space.",
+            pd.DataFrame(ends),
+        )
+    )
+    finding = """Doubling κ at most doubles the steps of CGLS and LSQR, which are the same method on
+        paper, and triples or quadruples those of descent. Every step is a combination of the rows
+        of A, so a start at zero ends at the solution of minimum norm."""
+    return Result(data, finding, tables, figure)
+
+
+if __name__ == "__main__":
+    run()

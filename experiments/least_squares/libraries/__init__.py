@@ -1,0 +1,1 @@
+"""What the libraries do inside: orthogonality, rank, damping, refinement and streams."""

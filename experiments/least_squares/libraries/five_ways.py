@@ -1,0 +1,90 @@
+"""Do five ways of fitting one line in float64 agree, with x near a million?
+
+Prediction: the two that form AᵀA lose twice the digits that QR and the SVD do, and centring
+loses none. NumPy's own routines run beside the lab's.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lab.data.chapter import shifted_line
+from lab.experiments import experiment, formats_option, measure
+from lab.fitting.problem import Problem
+from lab.report import Result, colour, digits_table, panels
+from lab.report.plots import groups
+from lab.solvers import centred_sums
+
+SECTION = "6.8"
+PORTABLE = False  # NumPy's digits move with the BLAS.
+CASES = {"x = 1e6 + i": (1e6, 1), "x = 1e7 + 0.37 i": (1e7, 0.37)}
+
+
+def numpy_qr(A: Any, y: Any) -> Any:
+    Q, R = np.linalg.qr(A)
+    return np.linalg.solve(R, Q.T @ y)
+
+
+def centred(A: Any, y: Any) -> Any:
+    return centred_sums(A[:, 1], y).x
+
+
+WAYS = {
+    "inverse": lambda A, y: np.linalg.inv(A.T @ A) @ A.T @ y,
+    "normal": lambda A, y: np.linalg.solve(A.T @ A, A.T @ y),
+    "householder": numpy_qr,
+    "svd": lambda A, y: np.linalg.lstsq(A, y)[0],
+    "centred": centred,
+}
+
+
+@experiment
+@formats_option("float64")
+def run(formats: tuple[str, ...]) -> Result:
+    def trial(rng: Any, case: str, source: str, method: str) -> dict[str, Any]:
+        A, y = shifted_line(*CASES[case], noise=0.01)
+        if source == "NumPy":
+            fit = Problem(A, y).solve(lambda *_: WAYS[method](A, y))
+        else:
+            fit = Problem(A, y, source.removeprefix("lab ")).solve(
+                centred if method == "centred" else method
+            )
+        return {"slope": fit.x[1], **fit.columns(), "digits": fit.coefficient_digits[1]}
+
+    sources = "NumPy", *(f"lab {name}" for name in formats)
+    data = measure(trial, case=CASES, source=sources, method=WAYS)
+    figure, axes = panels(2)
+    for ax, (case, rows) in zip(axes, groups(data, "case"), strict=True):
+        labels = [
+            f"{method}, {source}"
+            for source, method in zip(rows["source"], rows["method"], strict=True)
+        ]
+        order = np.argsort([list(WAYS).index(method) for method in rows["method"]], kind="stable")
+        rows = rows.iloc[order]
+        bars = ax.barh(
+            np.take(labels, order),
+            rows["digits"],
+            color=[colour(method) for method in rows["method"]],
+        )
+        ax.bar_label(bars, fmt="%.1f", padding=3)
+        ax.set(
+            title=case, xlabel="correct digits of the slope", xlim=(0, 1.12 * data["digits"].max())
+        )
+        ax.invert_yaxis()
+    tables = [
+        digits_table(
+            rows,
+            "method",
+            "source",
+            f"Digits of the slope for {case}: NumPy in float64, and the lab.",
+        )
+        for case, rows in groups(data, "case")
+    ]
+    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The
+        loss belongs to the algorithm, not the library, though luck plays a part: with whole numbers
+        for x, AᵀA is exact, and the lab's Cholesky happens to keep ten digits."""
+    return Result(data, finding, tables, figure)
+
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,1 @@
+"""The lecture on linear regression, mostly on California Housing."""

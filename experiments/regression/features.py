@@ -1,0 +1,84 @@
+"""Can a linear model follow a curve, and at what price in digits?
+
+Prediction: polynomial and spline columns both fit it. The powers grow alike as the degree rises
+and κ explodes; splines are local, and κ stays small.
+"""
+
+from typing import Any
+
+import numpy as np
+
+import lab
+from lab.experiments import experiment, formats_option, measure
+from lab.experiments.regression._housing import stored
+from lab.report import Result, Table, colour, curves, legend, panels
+from lab.report.plots import GREY, GUIDE
+from lab.solvers import polynomial_features
+
+SECTION = "3"
+PORTABLE = False
+COLUMNS, SHOWN = range(4, 17, 2), 10
+X, FINE = np.linspace(0, 1, 60), np.linspace(0, 1, 300)
+
+
+def curve(x: Any) -> Any:
+    return np.sin(3 * np.pi * x) * np.exp(-x)
+
+
+def columns(kind: str, count: int, x: Any, format: str) -> Any:
+    if kind == "polynomial":
+        return polynomial_features(stored(x, format), count - 1)
+    from sklearn.preprocessing import SplineTransformer
+
+    return stored(
+        SplineTransformer(n_knots=count - 2).fit(X[:, None]).transform(x[:, None]), format
+    )
+
+
+Y = curve(X) + 0.1 * np.random.default_rng(0).standard_normal(len(X))
+
+
+def trial(rng: Any, format: str, kind: str, count: int) -> dict[str, Any]:
+    fit = lab.lstsq(columns(kind, count, X, format), Y, "householder")
+    return {"cond": fit.cond, "rms": np.sqrt(fit.rss / len(X)), **fit.columns()}
+
+
+@experiment
+@formats_option("float32")
+def run(formats: tuple[str, ...]) -> Result:
+    kinds = "polynomial", "spline"
+    data = measure(trial, format=formats, kind=kinds, count=COLUMNS)
+    figure, (*bases, fits, kept) = panels(4)
+    fits.plot(X, Y, "o", color=GREY, markersize=3)
+    fits.plot(FINE, curve(FINE), linestyle="--", label="the true curve", **GUIDE)
+    for k, (ax, kind) in enumerate(zip(bases, kinds, strict=True)):
+        fine = columns(kind, SHOWN, FINE, "float64")
+        ax.plot(FINE, np.asarray(fine), color=colour(kind, k), linewidth=1)
+        ax.set(xlabel="x", ylabel="value", title=f"{SHOWN} {kind} columns")
+        fits.plot(
+            FINE,
+            np.asarray(fine @ lab.lstsq(columns(kind, SHOWN, X, "float64"), Y).x),
+            color=colour(kind, k),
+        )
+    fits.set(xlabel="x", ylabel="y", title="The two fits")
+    curves(kept, data[data["format"] == formats[0]], "count", by="kind", marker="o")
+    kept.set(
+        xlabel="columns",
+        ylabel="correct digits of the weights",
+        title=f"Householder in {formats[0]}",
+    )
+    legend(figure)
+    finding = """A model need only be linear in its weights. The two bases draw nearly the same
+        curve, but high powers are almost copies of each other, so their weights are soon lost to
+        rounding."""
+    table = data[["format", "kind", "count", "cond", "rms", "digits"]].round({"digits": 1})
+    return Result(
+        data,
+        finding,
+        [Table("The fits are equally good; compare κ and the digits.", table)],
+        figure,
+    )
+
+
+if __name__ == "__main__":
+    run()

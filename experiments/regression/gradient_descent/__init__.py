@@ -1,0 +1,1 @@
+"""Gradient descent: its rate, its scaling, its noise and its precision."""

@@ -1,0 +1,113 @@
+"""Where does descent stall in 16 bits, and what gets it going again?
+
+Prediction: long sums hinder full descent, and both kinds stop once a step is under half the
+spacing of a weight. Stochastic rounding, or float32 master weights, let small steps add up.
+"""
+
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab.arithmetic import as_arithmetic
+from lab.experiments import (
+    experiment,
+    formats_option,
+    housing_option,
+    measure,
+    seeds_option,
+)
+from lab.experiments.regression._housing import Study, sgd, stored, study
+from lab.report import Result, Table, curves, legend, panels
+from lab.report.tables import pivot
+from lab.solvers import constant, descend, mean_gradient, squared_loss, with_master_weights
+
+FULL_RATE = 0.5
+PASSES = {
+    "full": (1, 2, 5, 10, 20, 50, 100, 150, 200, 300),
+    "mini-batch": (1, 2, 3, 5, 8, 12, 20, 30),
+}
+MASTER = "float32 sums and master weights"
+VARIANTS: dict[str, Any] = {
+    "nearest": {},
+    "float32 sums": {"accumulate": "float32"},
+    "stochastic rounding": {"rounding": "stochastic"},
+    MASTER: {"accumulate": "float32"},
+    "float64 throughout": {"format": "float64"},
+}
+
+
+def trial(s: Study, rng: Any, format: str, kind: str, variant: str, seed: int) -> list[Any]:
+    if seed and kind == "full" and variant != "stochastic rounding":
+        return []  # Nothing in it is random.
+    A, y = (
+        stored(part, replace(as_arithmetic(format), **VARIANTS[variant])) for part in s.training
+    )
+    gradient, rates, per_pass = (
+        (mean_gradient(A, y), constant(FULL_RATE), 1)
+        if kind == "full"
+        else sgd(A, y, np.random.default_rng(seed))
+    )
+    w = np.zeros_like(A[0])
+    if variant == MASTER:
+        gradient, w = with_master_weights(gradient, A), stored(w, "float32")
+    each_pass = islice(
+        descend(gradient, w, rates), per_pass - 1, PASSES[kind][-1] * per_pass, per_pass
+    )
+    rows = []
+    for passes, (reached, _) in enumerate(each_pass, 1):
+        if passes in PASSES[kind]:
+            # The loss is quadratic, so its excess needs no subtraction.
+            excess = squared_loss(s.training[0] @ (stored(reached) - s.weights)).mean()
+            status = "ok" if np.isfinite(excess) else "overflow"
+            rows.append({"passes": passes, "excess": excess, "status": status})
+    return rows
+
+
+@experiment
+@housing_option
+@seeds_option(5)
+@formats_option("bfloat16", "float16")
+def run(data: Path | None, seeds: int, formats: tuple[str, ...]) -> Result:
+    results = measure(
+        partial(trial, study(data)),
+        format=formats,
+        kind=PASSES,
+        variant=VARIANTS,
+        seed=range(seeds),
+    )
+    figure, axes = panels(2 * len(formats))
+    for ax, ((name, kind), rows) in zip(
+        axes, results.groupby(["format", "kind"], sort=False), strict=True
+    ):
+        curves(ax, rows, "passes", "excess", by="variant", dashes=True)
+        ax.set(
+            xscale="log",
+            yscale="log",
+            ylabel="loss above the minimum",
+            title=f"{kind} descent in {name}",
+        )
+    legend(figure, 5)
+    last = results[results["passes"] == results["kind"].map(lambda kind: PASSES[kind][-1])]
+
+    def cell(rows: Any) -> str:
+        return (
+            "— overflow"
+            if (rows["status"] != "ok").all()
+            else f"{rows['excess'].fillna(np.inf).median():.1e}"
+        )
+
+    table = pivot(last.assign(case=last["format"] + ", " + last["kind"]), "variant", "case", cell)
+    caption = "Median loss above the minimum after 300 full passes, or 30 passes in batches of 64."
+    finding = """Stalled sums shorten the full gradient and slow the start, which a float32
+        accumulator cures. The lasting stall is in the weights, which freeze once the steps are
+        below their spacing. Stochastic rounding repairs part of that, and master weights nearly all
+        of it for mini-batches."""
+    return Result(results, finding, [Table(caption, table)], figure)
+
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,92 @@
+"""How far can one outlier move the best fit, under each loss?
+
+Prediction: under the squared loss, without limit. Under the absolute and Huber losses, only until
+it counts as one more point on its side.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lab.experiments import experiment, formats_option, measure
+from lab.experiments.regression._housing import least_squares, stored
+from lab.experiments.regression._toys import CANDIDATES, best_constant, penalties
+from lab.report import Result, Table, colour, curves, legend, panels
+from lab.report.explorers import Axis, Explorer, Mark, Slider, View
+from lab.report.plots import GREY, GUIDE, groups
+from lab.report.tables import pivot
+from lab.solvers import huber_regression, with_ones
+
+SECTION = "2"
+FIFTHS, DELTAS = np.arange(41) / 2, (0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0)
+POINTS, OUTLIERS = 30, 4
+
+
+def trial(rng: Any, format: str, loss: str, fifth: float) -> dict[str, float]:
+    return {"minimum": best_constant(penalties()[loss], fifth, format)[0]}
+
+
+def explorer() -> Explorer:
+    def view(fifth: float, delta: float) -> View:
+        marks, figures = [Mark("the values", "black", "dots", [1, 2, 3, 4, fifth], [0] * 5)], {}
+        for k, (name, penalty) in enumerate(penalties(delta).items()):
+            figures[name], mean = best_constant(penalty, fifth)
+            marks.append(
+                Mark(name, colour(name, k), "line", CANDIDATES[::25], mean[::25] - mean.min())
+            )
+            marks.append(Mark("", colour(name, k), "dashes", [figures[name]] * 2, [0, 6]))
+        return marks, {f"best by {name} loss": best for name, best in figures.items()}
+
+    sliders = Slider("the fifth value", FIFTHS[::2], 20), Slider("Huber's δ", DELTAS, 2)
+    return Explorer(
+        "Drag the outlier",
+        sliders,
+        Axis("constant", 0, 20),
+        Axis("mean loss above its least", -0.2, 6),
+        view,
+    )
+
+
+@experiment
+@formats_option("float64")
+def run(formats: tuple[str, ...]) -> Result:
+    data = measure(trial, format=formats, loss=penalties(), fifth=FIFTHS)
+    figure, (shapes, minima, lines) = panels(3, 3)
+    e = np.linspace(-3, 3, 121)
+    for k, (name, penalty) in enumerate(penalties().items()):
+        shapes.plot(e, np.asarray(penalty(stored(e))), color=colour(name, k), label=name)
+    shapes.set(xlabel="residual", ylabel="penalty", title="Three penalties")
+    curves(minima, data[data["format"] == formats[0]], "fifth", "minimum", by="loss")
+    minima.set(
+        xlabel="the fifth value", ylabel="best constant", title="Fitting 1, 2, 3, 4 and one more"
+    )
+
+    x = np.linspace(0, 10, POINTS)
+    y = (
+        1
+        + 0.5 * x
+        + 0.3 * np.random.default_rng(0).standard_normal(POINTS)
+        - 5 * (np.arange(POINTS) >= POINTS - OUTLIERS)
+    )
+    A, b = with_ones(stored(x[:, None], formats[0])), stored(y, formats[0])
+    lines.plot(x, y, "o", color=GREY, markersize=4)
+    lines.plot(x, 1 + 0.5 * x, linestyle="--", label="the true line", **GUIDE)
+    for k, weights in (0, least_squares(A, b)), (2, huber_regression(A, b, 0.3).x):
+        lines.plot(x, np.asarray(A @ weights), color=colour(k, k))
+    lines.set(xlabel="x", ylabel="y", title=f"A line with {OUTLIERS} outliers")
+    legend(figure)
+    tables = [
+        Table(
+            f"The best constant in {name}, on a grid of 0.01. Only the first column keeps moving.",
+            pivot(rows[rows["fifth"] % 5 == 0], "fifth", "loss", lambda row: row["minimum"].item()),
+        )
+        for name, rows in groups(data, "format")
+    ]
+    finding = """The pull of a point is the slope of its penalty. That grows without bound for the
+        square, so the mean follows the outlier; it is capped for the other two, which stay with the
+        majority."""
+    return Result(data, finding, tables, figure, explorer())
+
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,74 @@
+"""How much do the nine weights change from one part of the data to another?
+
+Prediction: correlated features trade weight with each other from fold to fold, while their sum
+stays nearly the same.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import lab
+from lab.data.housing import FEATURES
+from lab.experiments import experiment, housing_option, number_option
+from lab.experiments.regression._housing import least_squares, study
+from lab.report import Result, Table, legend, panels
+from lab.report.plots import BLUE, RED
+
+SECTION = "6"
+NAMES = "intercept", *FEATURES
+
+
+@experiment
+@housing_option
+@number_option("folds", 10, 2, 100, "Disjoint random parts of the data.")
+def run(data: Path | None, folds: int) -> Result:
+    s = study(data)
+    whole = lab.lstsq(s.standardised, s.y)
+    parts = np.array_split(np.random.default_rng(0).permutation(len(s.y)), folds)
+    each = np.array([least_squares(s.standardised[rows], s.y[rows]) for rows in parts])
+    results = pd.DataFrame([np.asarray(whole.x), *each], columns=NAMES).assign(
+        fold=["all", *range(folds)]
+    )
+
+    figure, (ax, pair) = panels(2, height=4.4)
+    ax.barh(FEATURES, np.asarray(whole.x)[1:], color=BLUE, alpha=0.6, label="all the rows")
+    ax.plot(
+        each[:, 1:].ravel(),
+        np.tile(range(len(FEATURES)), folds),
+        "|",
+        color=RED,
+        markersize=11,
+        label="one fold",
+    )
+    ax.set(xlabel="weight of the standardised feature", title=f"Weights on {folds} folds")
+    ax.invert_yaxis()
+    rooms, bedrooms = each[:, NAMES.index("AveRooms")], each[:, NAMES.index("AveBedrms")]
+    pair.plot(rooms, bedrooms, "o", color=RED)
+    pair.set(
+        xlabel="weight of AveRooms",
+        ylabel="weight of AveBedrms",
+        title="What one loses, the other gains",
+    )
+    legend(figure)
+    summary = pd.DataFrame(
+        {
+            "weight": NAMES,
+            "all the rows": np.asarray(whole.x),
+            "lowest fold": each.min(0),
+            "highest fold": each.max(0),
+        }
+    )
+    finding = f"""The weights of rooms and bedrooms have a correlation of
+        {np.corrcoef(rooms, bedrooms)[0, 1]:.2f} across folds: the data fix a combination of the two
+        far better than either. Occupancy is unstable for another reason, since its weight depends
+        on whether a fold holds one of the extreme districts."""
+    caption = f"The rank is {whole.rank} and κ is {whole.cond:.3g}, so rounding plays no part."
+    return Result(
+        results.melt("fold", var_name="weight"), finding, [Table(caption, summary)], figure
+    )
+
+
+if __name__ == "__main__":
+    run()

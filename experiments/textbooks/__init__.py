@@ -1,0 +1,1 @@
+"""Classic examples and certified answers, run again."""
