@@ -11,9 +11,9 @@ $(foreach list,PLAIN WITH_DATA HOUSING UNPORTABLE,$(eval $(list) :=))
 CATALOGUE := $(firstword $(wildcard $(BIN)/python) $(PYTHON)) -I experiments/_catalogue.py
 $(foreach assignment,$(shell $(CATALOGUE)),$(eval $(assignment)))
 EXPERIMENTS := $(sort $(PLAIN) $(WITH_DATA))
-SOURCES := $(filter-out %/page.py lab/cli/%,$(shell find lab -name '*.py')) \
+SOURCES := $(filter-out %/page.py %/migration.py lab/cli/%,$(shell find lab -name '*.py')) \
 	$(shell find experiments -name '_*.py')
-files = $(foreach kind,csv md tex png pdf,$(OUT)/$(1).$(kind))
+files = $(foreach kind,csv md tex png pdf summary.json,$(OUT)/$(1).$(kind))
 
 .PHONY: all housing report test test-browser verify lint format bench check-results clean help \
 	$(EXPERIMENTS)
@@ -67,12 +67,13 @@ bench: $(VENV)/bench.installed ## Time the lab beside its peers; ONLY=word picks
 # Results that come from NumPy's own solvers or from scikit-learn vary with the processor.
 check-results: ## Fail if a committed table differs from a fresh run
 	@$(MAKE) --no-print-directory all OUT=build/results
-	@for name in $(filter-out $(UNPORTABLE),$(PLAIN)); do for kind in csv md; do \
+	@for name in $(filter-out $(UNPORTABLE),$(PLAIN)); do for kind in csv md summary.json; do \
 		cmp results/$$name.$$kind build/results/$$name.$$kind || { echo "Stale: run make"; exit 1; }; \
 	done; done; echo "The committed tables are current."
 
 clean: ## Remove the environment and everything else that git does not track
-	rm -rf $(VENV) build *.egg-info results/*.pdf results/*.tex results/*.json results/index.html
+	rm -rf $(VENV) build *.egg-info results/*.pdf results/*.tex results/index.html \
+		$(filter-out %.summary.json,$(wildcard results/*.json))
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile

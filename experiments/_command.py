@@ -1,15 +1,17 @@
 """Turn a script's `run` function into a command, and the options that scripts share."""
 
 import inspect
+import io
 import math
 import re
 import runpy
 import shlex
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
 
@@ -22,14 +24,24 @@ if TYPE_CHECKING:
     from lab.report import Result
 
 STANDARD_FORMATS = "bfloat16", "float16", "float32", "float64"
-Row = Mapping[str, object]  # one measurement, by column
-Rows = Sequence[Row]
+Row = dict[str, object]  # one measurement, by column
+Rows = Sequence[Mapping[str, object]]
 Function = TypeVar("Function", bound=Callable[..., object])
-Decorator = Callable[[Function], Function]
+
+
+class Decorator(Protocol):
+    def __call__(self, function: Function, /) -> Function: ...
 
 
 class Command(click.Command):
-    """A command that reports bad input and file trouble in one line."""
+    """A command that prints UTF-8, and reports bad input and file trouble in one line."""
+
+    def main(self, *args: Any, **settings: Any) -> Any:
+        # On Windows a pipe or a file gets the local code page, which has no κ and few alphabets.
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **settings)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -49,7 +61,7 @@ class Command(click.Command):
             ) from None
 
 
-def out_option(default: str | None = "results") -> Decorator[Function]:
+def out_option(default: str | None = "results") -> Decorator:
     kind = click.Path(path_type=Path)
     return click.option(
         "--out",
@@ -116,7 +128,7 @@ def _command_line(name: str, options: Mapping[str, object]) -> str:
 
 def _list_option(
     name: str, default: Sequence[str], check: Callable[[str], str], help: str
-) -> Decorator[Function]:
+) -> Decorator:
     def callback(
         context: click.Context, parameter: click.Parameter, given: Sequence[str]
     ) -> tuple[str, ...]:
@@ -132,7 +144,7 @@ def _list_option(
     )  # fmt: skip
 
 
-def formats_option(*default: str) -> Decorator[Function]:
+def formats_option(*default: str) -> Decorator:
     def check(name: str) -> str:
         from lab.arithmetic import as_arithmetic
 
@@ -142,7 +154,7 @@ def formats_option(*default: str) -> Decorator[Function]:
     return _list_option("format", default or STANDARD_FORMATS, check, help)
 
 
-def methods_option(*default: str) -> Decorator[Function]:
+def methods_option(*default: str) -> Decorator:
     """Any of the lab's methods is accepted, besides the experiment's own."""
 
     def check(name: str) -> str:
@@ -156,9 +168,7 @@ def methods_option(*default: str) -> Decorator[Function]:
     return _list_option("method", default, check, "A least-squares method.")
 
 
-def number_option(
-    name: str, default: float, low: float, high: float, help: str
-) -> Decorator[Function]:
+def number_option(name: str, default: float, low: float, high: float, help: str) -> Decorator:
     """An option of the type of its default, between limits."""
 
     def callback(context: click.Context, parameter: click.Parameter, value: float) -> float:
@@ -176,7 +186,7 @@ def number_option(
     )
 
 
-def seeds_option(default: int) -> Decorator[Function]:
+def seeds_option(default: int) -> Decorator:
     return number_option("seeds", default, 1, 1000, "Random problems at each point.")
 
 

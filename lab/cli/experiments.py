@@ -1,11 +1,20 @@
 """`lab list`, `lab run` and `lab report`."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 from lab.experiments import catalogue
 from lab.experiments._command import Command, load, out_option, require_writable
+
+
+class Option(NamedTuple):
+    flag: str
+    value: str | None = None
+
+    def __str__(self) -> str:
+        return self.flag if self.value is None else f"{self.flag}={self.value}"
 
 
 @click.command("list", cls=Command)
@@ -18,63 +27,124 @@ def list_experiments() -> None:
         click.echo(f"{entry.name:<{width}}  {entry.question}{note}")
 
 
-@click.command(add_help_option=False, context_settings={"ignore_unknown_options": True})
+@click.command(
+    cls=Command, add_help_option=False, context_settings={"ignore_unknown_options": True}
+)
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Run every experiment that needs no data file, and write the page. "
+    "Each --data PATH adds those that read it.",
+)
 @click.argument("words", nargs=-1, metavar="NAME... [--out DIR] [OPTIONS]")
 @click.pass_context
-def run(context: click.Context, words: tuple[str, ...]) -> None:
+def run(context: click.Context, everything: bool, words: tuple[str, ...]) -> None:
     """Run experiments, and save their tables and plots.
 
     `lab list` names them, and `lab run NAME --help` shows the options of one. With several
     names, each option goes to the experiments that have it.
     """
     names, options = _split(words)
-    if not names:
-        if "--help" not in words:
-            raise click.UsageError("name at least one experiment; `lab list` shows them")
+    if not names and "--help" in words:
         click.echo(context.get_help())
         return
+    if bool(names) == everything:
+        raise click.UsageError("either name at least one experiment from `lab list`, or say --all")
     if unknown := [name for name in names if name not in catalogue()]:
         raise click.UsageError(f"there is no experiment {unknown[0]!r}; `lab list` shows them")
-    commands = [load(catalogue()[name]) for name in dict.fromkeys(names)]
-    flags = [
-        {flag for each in command.get_params(context) for flag in each.opts} for command in commands
-    ]
-    anyone = set().union(*flags)
-
-    def arguments(own: set[str]) -> list[str]:
-        """An option that no experiment has goes to each, so that click explains it."""
-        return [
-            word for flag, given in options if flag in own or flag not in anyone for word in given
-        ]
-
-    # Every option is checked before any work starts.
-    ready = [
-        command.make_context(f"run {command.name}", arguments(own), context.parent)
-        for command, own in zip(commands, flags, strict=True)
-    ]
-    for each in ready:
-        with each:
-            each.command.invoke(each)
+    if everything:
+        _run_all(_checked(context, _every_job(options)))
+    else:
+        for each in _checked(
+            context, {load(catalogue()[n]): options for n in dict.fromkeys(names)}
+        ):
+            _run_one(each)
 
 
-def _split(words: tuple[str, ...]) -> tuple[list[str], list[tuple[str, list[str]]]]:
-    """The names, and each option's flag with its words. Every option but --help takes a value."""
+def _split(words: tuple[str, ...]) -> tuple[list[str], list[Option]]:
+    """The names and the options. Every option but --help takes a value."""
     names, options, rest = [], [], iter(words)
     for word in rest:
         if not word.startswith("-"):
             names.append(word)
-        elif word == "--help" or "=" in word or (value := next(rest, None)) is None:
-            options.append((word.partition("=")[0], [word]))
+        elif "=" in word:
+            options.append(Option(*word.split("=", 1)))
         else:
-            options.append((word, [word, value]))
+            options.append(Option(word, None if word == "--help" else next(rest, None)))
     return names, options
+
+
+def _every_job(options: list[Option]) -> dict[click.Command, list[Option]]:
+    """The experiments that need no data, and those whose --data takes one of the paths given."""
+    paths = [option for option in options if option.flag == "--data"]
+    others = [option for option in options if option not in paths]
+    jobs = {load(entry): others for entry in catalogue().values() if not entry.needs_data}
+    commands = [load(entry) for entry in catalogue().values() if entry.needs_data and paths]
+    for path in paths:
+        if not (readers := [command for command in commands if _reads(command, path.value)]):
+            raise click.UsageError(f"--data needs a file or folder that exists, not {path.value!r}")
+        jobs |= {command: [*others, path] for command in readers}
+    return jobs
+
+
+def _reads(command: click.Command, path: str | None) -> bool:
+    try:
+        return any(each.type(path) for each in command.params if each.name == "data")
+    except click.BadParameter:
+        return False
+
+
+def _checked(
+    context: click.Context, jobs: dict[click.Command, list[Option]]
+) -> list[click.Context]:
+    """Each command with the options that it has, all checked before any work starts."""
+    flags = {
+        command: {flag for each in command.get_params(context) for flag in each.opts}
+        for command in jobs
+    }
+    anyone, ready = set().union(*flags.values()), []
+    for command, options in jobs.items():
+        # An option that no experiment has goes to each, so that click explains it.
+        own = (each for each in options if each.flag in flags[command] or each.flag not in anyone)
+        words = list(map(str, own))
+        ready.append(command.make_context(f"run {command.name}", words, context.parent))
+    return ready
+
+
+def _run_one(ready: click.Context) -> None:
+    with ready:
+        ready.command.invoke(ready)
+
+
+def _run_all(ready: list[click.Context]) -> None:
+    """An experiment that cannot run costs neither the others nor the page."""
+    out, failed = ready[0].params["out"], []
+    require_writable(out)
+    for each in ready:
+        try:
+            _run_one(each)
+        except click.ClickException as error:
+            click.echo(f"{each.command.name}: {error.format_message()}", err=True)
+            failed.append(str(each.command.name))
+    _write_page(out)
+    if failed:
+        raise click.ClickException(f"could not run {', '.join(failed)}")
 
 
 @click.command(cls=Command)
 @out_option()
 def report(out: Path) -> None:
     """Write index.html: one offline page with the results that are in DIR."""
-    from lab.report.page import write_page
-
     require_writable(out)
-    click.echo(write_page(out, catalogue().values()))
+    _write_page(out)
+
+
+def _write_page(out: Path) -> None:
+    from lab.report.page import Heading, write_page
+
+    headings = (
+        Heading(entry.name, entry.question, entry.chapter, entry.section, entry.needs_data)
+        for entry in catalogue().values()
+    )
+    click.echo(write_page(out, headings))

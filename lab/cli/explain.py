@@ -6,7 +6,6 @@ import sys
 import traceback
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -32,9 +31,10 @@ def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...]) -> Non
     arguments = [_argument(text) for text in args]
     sys.path.insert(0, str(path.parent))  # as when Python runs a script
     try:
-        function: Any = runpy.run_path(filename, run_name=path.stem).get(name)
-        for format in formats if function else ():
-            click.echo(f"{lab.explain(function, *arguments, arithmetic=format)}\n")
+        function = runpy.run_path(filename, run_name=path.stem).get(name)
+        if function is not None:
+            for format in formats:
+                click.echo(f"{lab.explain(function, *arguments, arithmetic=format)}\n")
     except Exception as error:
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == filename
@@ -45,10 +45,10 @@ def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...]) -> Non
         raise click.UsageError(f"{filename} has no function called {name}")
 
 
-def _argument(text: str) -> Any:
+def _argument(text: str) -> object:
     """Decimals are kept as they were typed, so that they are rounded only once."""
 
-    def read(node: ast.expr) -> Any:
+    def read(node: ast.expr) -> object:
         if isinstance(node, ast.List | ast.Tuple):
             return [read(part) for part in node.elts]
         value = ast.literal_eval(node)

@@ -1,0 +1,101 @@
+"""The page is built from saved values, and from the results of version 0.1.0."""
+
+import html
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from lab.experiments import catalogue
+from lab.report import Result, Table
+from lab.report.migration import summary_from_markdown
+from lab.report.summary import Summary
+
+RELEASED = Path(__file__).with_name("released")
+RESULTS = Path(__file__).parents[2] / "results"
+AWKWARD = r"<b>a|b</b> *c* _d_ `e` \| &amp; $f$ [g](h) цена" + "\\"
+
+
+@pytest.fixture
+def page(command):
+    def write(folder):
+        command("report", "--out", folder)
+        return (folder / "index.html").read_text(encoding="utf-8")
+
+    return write
+
+
+@pytest.fixture
+def saved(tmp_path):
+    frame = pd.DataFrame({AWKWARD: [AWKWARD, "", "two\nlines"], "x": ["1.0*", None, 0.123456]})
+    tables = [Table("", frame[:0]), Table("Key: a caption.", frame), Table(AWKWARD, frame[1:])]
+    Result(frame, f"# {AWKWARD}", tables, Figure()).save(tmp_path, "rank", "Why?", "lab run rank")
+    return tmp_path
+
+
+def test_the_page_does_not_read_the_markdown_and_text_stays_text(saved, page):
+    whole = page(saved)
+    (saved / "rank.md").write_text("My own notes.", encoding="utf-8")
+    assert page(saved) == whole
+    assert "<b>a" not in whole
+    assert html.unescape(whole).count(AWKWARD) == 6  # a finding, a caption, 3 headers, a cell
+    assert "<td>two lines</td><td>0.1235</td>" in whole
+
+
+def test_the_migration_recovers_every_value(saved):
+    assert summary_from_markdown(saved / "rank.md") == Summary.read(saved / "rank.summary.json")
+
+
+@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.md")), ids=lambda path: path.stem)
+def test_each_committed_summary_says_what_its_markdown_does(path):
+    assert Summary.read(path.with_suffix(".summary.json")) == summary_from_markdown(path)
+
+
+def test_a_released_folder_gives_the_whole_page_and_is_left_as_it_was(tmp_path, page):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    text = page(tmp_path)
+    assert text.count("Not run yet") == len(catalogue()) - 2
+    assert (text.count("<table>"), text.count("<td>")) == (3, 4 * 5 + 2 * 9 * 10)
+    for part in (
+        "only the SVD sees that Kahan's matrix is nearly singular.</p>",
+        "Correct digits of the slope in dec6.",
+        "<td>Kahan, n = 100, c = 0.2</td><td>float64</td><td>svd</td><td>3.6781e-09</td>",
+        "Key: * truncated to a lower rank; — rank: storing the data lowered its rank;",
+        "<code>lab run x0 --points 9 --format float32,dec6</code>",
+        *(f'"{n}.{kind}"' for n in ("rank", "x0") for kind in ("csv", "tex", "pdf", "png")),
+    ):
+        assert part in html.unescape(text)
+    (sliders,) = re.findall('<script type="application/json">(.*)</script>', text)
+    assert json.loads(sliders) == json.loads((RELEASED / "x0.json").read_bytes())
+    for path in RELEASED.iterdir():
+        assert (tmp_path / path.name).read_bytes() == path.read_bytes()
+
+
+def test_a_fresh_clone_shows_the_results_that_need_outside_data(tmp_path, page):
+    for name in (name for name, entry in catalogue().items() if entry.needs_data):
+        for path in RESULTS.glob(f"{name}.summary.json"):
+            shutil.copy(path, tmp_path)
+    text = page(tmp_path)
+    assert "<td>Filip</td>" in text
+    assert "lab run sgd --data california_housing.csv" in text
+    assert "--data PATH" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("x0.md", b"My notes"),
+        ("x0.md", b"\xff"),
+        ("x0.summary.json", b'{"finding": "cut sh'),
+        ("x0.summary.json", b"{}"),
+        ("x0.summary.json", b"[]"),
+    ],
+)
+def test_a_damaged_result_is_named_in_one_line(name, content, command, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    (line,) = command("report", "--out", tmp_path, status=1).output.splitlines()
+    assert "run x0 again" in line
