@@ -1,17 +1,17 @@
 """Which numbers does each format hold, and how far apart are they?
 
-Prediction: the spacing doubles at each power of two, so the relative spacing stays between u and
-2u over the normal range, and grows without bound among the subnormals.
+Prediction: in binary the spacing doubles at each power of two, so the relative spacing stays
+between u and 2u over the normal range; in decimal it falls to u/5. Among the subnormals it climbs
+to 1.
 """
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lab.arithmetic import as_arithmetic
-from lab.experiments import experiment, formats_option, measure
+from lab.experiments import Rows, experiment, formats_option, measure
 from lab.report import Result, Table, colour, legend, panels
 from lab.report.plots import groups
 
@@ -32,7 +32,7 @@ WINDOW = 1e-10, 1e7  # of the plot of spacings
 LINE = 8  # The number line runs from 0 to here.
 
 
-def binades(rng: Any, format: str) -> list[Any]:
+def binades(rng: np.random.Generator, format: str) -> Rows:
     """Each run of equally spaced numbers that meets the window."""
     numbers = as_arithmetic(format).format
     radix, rows = Fraction(numbers.radix), []

@@ -1,19 +1,20 @@
 """Where does the harmonic series stop growing?
 
 Prediction: to nearest, when 1/n falls under half the spacing of the sum. Rounding down stalls
-sooner, rounding up runs away to infinity, and stochastic rounding follows the true sum.
+sooner, rounding up runs away, and stochastic rounding follows the true sum while that fits the
+format.
 """
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import lab
 from lab.arithmetic import as_arithmetic
-from lab.data.portable import function, log_spaced
-from lab.experiments import experiment, formats_option, measure, number_option
+from lab.data.portable import Floats, function, log_spaced
+from lab.experiments import Rows, experiment, formats_option, measure, number_option
 from lab.report import Result, Table, curves, legend
 from lab.report.plots import GUIDE, format_panels
 from lab.report.tables import pivot
@@ -24,18 +25,18 @@ ROUNDINGS = "nearest", "down", "up", "stochastic"
 SOFTWARE_TERMS = 100_000  # Decimal and 113-bit formats are too slow for more.
 
 
-def partial_sums(arithmetic: lab.Arithmetic, terms: int) -> Any:
+def partial_sums(arithmetic: lab.Arithmetic, terms: int) -> Floats:
     """Each 1/n is formed in float64 and then stored, so n itself need not fit the format."""
     return np.asarray(np.cumsum(lab.array(1 / np.arange(1, terms + 1), arithmetic)))
 
 
-def stall(sums: Any) -> int | None:
+def stall(sums: Floats) -> int | None:
     """The first n that changes nothing."""
     ended = np.flatnonzero(sums[1:] == sums[:-1])
     return int(ended[0]) + 2 if len(ended) else None
 
 
-def trial(terms: int, rng: Any, format: str, rounding: str) -> list[Any]:
+def trial(terms: int, rng: np.random.Generator, format: str, rounding: str) -> Rows:
     arithmetic = replace(as_arithmetic(format), rounding=rounding)
     if arithmetic.format.radix == 10 or arithmetic.format.precision > 53:
         terms = min(terms, SOFTWARE_TERMS)
@@ -45,7 +46,7 @@ def trial(terms: int, rng: Any, format: str, rounding: str) -> list[Any]:
     return [{"n": n, "sum": sums[n - 1], "last": n == end} for n in counts]
 
 
-def outcome(rows: Any) -> str:
+def outcome(rows: pd.DataFrame) -> str:
     row = rows[rows["last"]].iloc[0] if rows["last"].any() else rows.iloc[-1]
     return f"{row['sum']:.9g} {'at' if row['last'] else 'by'} n = {row['n']}"
 

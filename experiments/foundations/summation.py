@@ -7,13 +7,13 @@ never stalls, but its error grows like √n at first; pairwise, compensated and 
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 import lab
 from lab.arithmetic import as_arithmetic
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -28,7 +28,7 @@ from lab.report.plots import GUIDE, format_panels, groups
 SECTION = "3"
 
 
-def compensated(x: Any, counts: list[int]) -> list[Any]:
+def compensated(x: lab.Array, counts: list[int]) -> list[lab.Array]:
     """Kahan's sums of the first `counts` columns: each addition's error joins the next term."""
     total = lost = np.zeros_like(x[:, 0])
     sums = []
@@ -41,7 +41,7 @@ def compensated(x: Any, counts: list[int]) -> list[Any]:
     return sums
 
 
-def trial(counts: list[int], seeds: int, rng: Any, format: str) -> list[Any]:
+def trial(counts: list[int], seeds: int, rng: np.random.Generator, format: str) -> Rows:
     plain = as_arithmetic(format)
     x = lab.array(rng.random((seeds, counts[-1])), plain)
     variants = {

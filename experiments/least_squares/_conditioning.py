@@ -1,15 +1,13 @@
 """Condition numbers that suit a format, for the experiments that sweep them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from lab.arithmetic import as_arithmetic
-from lab.data.portable import function
+from lab.data.portable import Floats, function
 
 
-def condition_numbers(format: str) -> Any:
+def condition_numbers(format: str) -> Floats:
     """Evenly spaced powers of ten from 1 to about 1/u, or as far as float64 data can go."""
     reach = min(as_arithmetic(format).format.digits, 16)
     step = 0.5 if reach < 8 else 2

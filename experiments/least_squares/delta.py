@@ -5,15 +5,15 @@ signs while the fit hardly improves, and dropping the smallest singular value br
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data.chapter import near_twins
-from lab.data.portable import log_spaced
+from lab.data.portable import Floats, log_spaced
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -33,19 +33,23 @@ SLIDER_THRESHOLDS = 1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 5e-3, 0.01, 0.03, 0.1, 
 
 
 def trial(
-    deltas: Any, threshold: float, methods: tuple[str, ...], rng: Any, format: str
-) -> list[Any]:
+    deltas: Floats,
+    threshold: float,
+    methods: tuple[str, ...],
+    rng: np.random.Generator,
+    format: str,
+) -> Rows:
     problem, rows = Problem(*near_twins(deltas), format), []
     for method in methods:
         fit = problem.solve("svd", threshold) if method == "truncated" else problem.solve(method)
         columns = {"method": method, "delta": deltas}
         columns |= dict(zip(("a", "b1", "b2"), np.asarray(fit.x).T, strict=True))
         columns |= {"rss": fit.rss, "rank": fit.rank, "cond": fit.cond, **fit.columns()}
-        rows += pd.DataFrame(columns).to_dict("records")
+        rows += [dict(row) for _, row in pd.DataFrame(columns).iterrows()]
     return rows
 
 
-def explorer(deltas: Any) -> Explorer:
+def explorer(deltas: Floats) -> Explorer:
     A, y = near_twins(deltas)
     problem, decades = Problem(A, y), np.log10(deltas)
     s = np.asarray(lab.solvers.jacobi_svd(problem.A).s)

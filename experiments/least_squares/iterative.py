@@ -1,23 +1,23 @@
 """How many steps do the iterative methods need, and where do they end up?
 
-Prediction: steps grow like κ for CGLS and LSQR, and like κ² for gradient descent. On a problem with
-many solutions, descent from zero finds the shortest, and from elsewhere it does not.
+Prediction: steps grow at most like κ for CGLS and LSQR, and nearly like κ² for gradient descent. On
+a problem with many solutions, descent from zero finds the shortest, and from elsewhere it does not.
 """
 
 from itertools import islice, repeat
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data import prescribed
-from lab.experiments import experiment, formats_option, measure, seeds_option
+from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
 from lab.reference.digits import digits
 from lab.report import Result, Table, curves, legend, panels
 from lab.report.plots import GREY, GUIDE, colour, groups
 from lab.report.tables import pivot
 from lab.solvers import cgls_steps, descend, gd_steps, lsqr_steps
+from lab.solvers.solution import Array
 
 SECTION = "6.5"
 ROWS, COLUMNS, CONDITIONS = 120, 60, (2, 4, 8, 16, 32)
@@ -31,7 +31,7 @@ def goal(format: str) -> int:
     return min(max(int(lab.array(1, format).arithmetic.format.digits / 3), 1), 4)
 
 
-def trial(rng: Any, format: str, cond: float, seed: int) -> list[Any]:
+def trial(rng: np.random.Generator, format: str, cond: float, seed: int) -> Rows:
     A, b = (lab.array(part, format) for part in prescribed(ROWS, COLUMNS, cond, rng))
     true, tolerance, rows = (
         np.asarray(lab.lstsq(A, b, "mgs", "float64").x),
@@ -50,9 +50,9 @@ def trial(rng: Any, format: str, cond: float, seed: int) -> list[Any]:
     return rows
 
 
-def path(start: Any, format: str) -> Any:
-    a: Any = lab.array(LINE, format)
-    w: Any = lab.array(start, format)
+def path(start: tuple[int, int], format: str) -> list[Array]:
+    a = lab.array(LINE, format)
+    w = lab.array(start, format)
     return [w, *(w for w, _ in descend(lambda w: (a @ w - 2) * a, w, repeat(0.08, 100)))]
 
 
@@ -92,7 +92,7 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
             {
                 "start": str(start),
                 "end": ", ".join(f"{x:.4f}" for x in points[-1]),
-                "digits of the shortest": f"{digits(points[-1], shortest):.1f}",
+                "digits of the shortest": f"{digits(lab.array(points[-1]), shortest):.1f}",
             }
         )
     plane.plot(*map(float, shortest), "*", color="black", markersize=13, label="the shortest")

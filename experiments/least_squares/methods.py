@@ -1,11 +1,11 @@
 """What does each method cost, and how many digits does it lose as κ grows?
 
 The residual is zero. Prediction: the normal equations take m n² operations and lose 2 log₁₀κ
-digits; QR takes 2 m n² and loses log₁₀κ; Jacobi's SVD takes many times that for the same loss.
+digits; Householder and MGS on [A b] take 2 m n² and lose log₁₀κ; Jacobi's SVD takes many times that
+for the same loss. Solving with a Gram-Schmidt Qᵀb loses as much as the normal equations.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import lab
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -42,7 +43,7 @@ METHODS = (
 COUNTED = 400, 20, 10.0  # rows, columns and κ of the problem whose operations are counted
 
 
-def trial(methods: tuple[str, ...], rng: Any, format: str, seed: int) -> list[Any]:
+def trial(methods: tuple[str, ...], rng: np.random.Generator, format: str, seed: int) -> Rows:
     rows = []
     for target in condition_numbers(format):
         problem = Problem(*prescribed(ROWS, COLUMNS, target, rng), format)

@@ -4,26 +4,27 @@ Benchmarks at about 1000 m are levelled against their neighbours. Prediction: a 
 the fill severalfold, and solving for heights above a nearby level saves two or three digits.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data.networks import Network, levelling_network
-from lab.experiments import experiment, formats_option, measure, number_option
+from lab.experiments import Rows, experiment, formats_option, measure, number_option
 from lab.reference.digits import digits
 from lab.report import Result, Table, digits_table, legend, panels
 from lab.report.plots import BLUE, RED, colour, groups
-from lab.solvers import helmert_blocking, sparse_cholesky
+from lab.solvers import Solution, helmert_blocking, sparse_cholesky
+from lab.solvers.solution import Array
 from lab.solvers.sparse.orders import factor_pattern, minimum_degree
 
 SECTION = "6.6"
 HEIGHT = 1000
 
 
-def solvers(network: Network) -> dict[str, Any]:
+def solvers(network: Network) -> dict[str, Callable[..., Solution]]:
     return {
         "row order": partial(sparse_cholesky, order=np.arange(network.side**2)),
         "minimum degree": sparse_cholesky,
@@ -31,7 +32,9 @@ def solvers(network: Network) -> dict[str, Any]:
     }
 
 
-def trial(network: Network, true: Any, rng: Any, format: str, heights: str) -> list[Any]:
+def trial(
+    network: Network, true: Array, rng: np.random.Generator, format: str, heights: str
+) -> Rows:
     level = HEIGHT if heights == "centred" else 0
     b, rows = lab.array(network.b - network.A @ np.full(network.side**2, level), format), []
     for method, solve in solvers(network).items():
@@ -51,7 +54,7 @@ def trial(network: Network, true: Any, rng: Any, format: str, heights: str) -> l
 @formats_option("float16", "float32", "float64")
 def run(side: int, formats: tuple[str, ...]) -> Result:
     network = levelling_network(side, np.random.default_rng(0), HEIGHT)
-    true: Any = sparse_cholesky(network.A, lab.array(network.b, "float128")).x - HEIGHT
+    true = sparse_cholesky(network.A, lab.array(network.b, "float128")).x - HEIGHT
     data = measure(partial(trial, network, true), format=formats, heights=("raw", "centred"))
 
     figure, (*spies, ax) = panels(3, 3)

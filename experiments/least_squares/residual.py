@@ -1,11 +1,10 @@
 """Does QR still beat the normal equations when the model fits badly?
 
-QR's error is about u (κ + κ² ‖r‖), with ‖A‖ = ‖x‖ = 1. Prediction: it is flat until ‖r‖ = 1/κ,
-then loses a digit for each decade, and meets the normal equations at ‖r‖ = 1.
+QR's error is about u (κ + κ² ‖r‖), with ‖A‖ = ‖x‖ = 1. Prediction: it is flat until ‖r‖ = 1/κ, then
+loses a digit for each decade, and comes within about a digit of the normal equations at ‖r‖ = 1.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
 from lab.data.portable import function
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -32,7 +32,7 @@ def decades(format: str) -> int:
     return max(int(min(as_arithmetic(format).format.digits, 16) * 0.42), 1)
 
 
-def trial(methods: tuple[str, ...], rng: Any, format: str, seed: int) -> list[Any]:
+def trial(methods: tuple[str, ...], rng: np.random.Generator, format: str, seed: int) -> Rows:
     k, rows = decades(format), []
     for residual in function("exp10", np.arange(-k - 3, 1)):
         problem = Problem(*prescribed(ROWS, COLUMNS, 10**k, rng, residual), format)

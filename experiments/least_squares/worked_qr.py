@@ -4,14 +4,12 @@ Prediction: its first step centres x, and back substitution gives intercept 2/3 
 The chapter's four closing questions are answered by computing them.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data import prescribed
-from lab.experiments import experiment, formats_option, measure
+from lab.experiments import Rows, experiment, formats_option, measure
 from lab.reference.digits import digits
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, GREEN, GREY, RED
@@ -22,8 +20,8 @@ SECTION = "6.3"
 A, Y = [[1, 1], [1, 2], [1, 3]], [1, 2, 2]
 
 
-def steps(format: str) -> dict[str, Any]:
-    M: Any = lab.array(A, format)
+def steps(format: str) -> dict[str, lab.Array]:
+    M = lab.array(A, format)
     Q, R = modified_gram_schmidt(M)
     c = np.vecmat(Y, Q)
     intercept, slope = back_substitute(R, c)
@@ -40,7 +38,7 @@ def steps(format: str) -> dict[str, Any]:
     }
 
 
-def trial(rng: Any, format: str) -> list[Any]:
+def trial(rng: np.random.Generator, format: str) -> Rows:
     exact = steps("float128")
     return [
         {"step": name, "value": float(value), "digits": digits(value, exact[name])}
@@ -70,10 +68,10 @@ def run(formats: tuple[str, ...]) -> Result:
     *_, slope, intercept = map(float, steps("float64").values())
     R = np.asarray(modified_gram_schmidt(lab.array(A))[1])
     figure, (plane, ax) = panels(2, height=4.4)
-    arrows: list[Any] = [
-        ("column 1", R[:, 0], BLUE),
-        ("column x", R[:, 1], RED),
-        ("x, centred", [0, R[1, 1]], GREEN),
+    arrows = [
+        ("column 1", tuple(R[:, 0]), BLUE),
+        ("column x", tuple(R[:, 1]), RED),
+        ("x, centred", (0, R[1, 1]), GREEN),
     ]
     for label, (across, up), shade in arrows:
         plane.annotate(

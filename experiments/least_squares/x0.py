@@ -1,19 +1,20 @@
 """How many digits does a fitted slope keep as the points move away from zero?
 
 Ten points lie at x = X₀ + 0.37 i. Prediction: the school sums and the normal equations lose two
-digits for each decade of X₀, QR at most one, and centring next to none.
+digits for each decade of X₀, QR at most one, and centring next to none, until the rounded mean is
+off by a fair share of the spread.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lab.arithmetic import as_arithmetic
 from lab.data.chapter import shifted_line
-from lab.data.portable import log_spaced
+from lab.data.portable import Floats, log_spaced
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -35,7 +36,7 @@ LINE_METHODS = {
 }
 
 
-def trial(shifts: Any, methods: tuple[str, ...], rng: Any, format: str) -> list[Any]:
+def trial(shifts: Floats, methods: tuple[str, ...], rng: np.random.Generator, format: str) -> Rows:
     problem = Problem(*shifted_line(shifts), format)  # Every X₀ at once, as a batch.
     fits = {method: problem.solve(LINE_METHODS.get(method, method)) for method in methods}
     return [
@@ -56,7 +57,7 @@ def trial(shifts: Any, methods: tuple[str, ...], rng: Any, format: str) -> list[
 def explorer(data: pd.DataFrame) -> Explorer:
     shifts, formats = list(data["x0"].unique()), list(data["format"].unique())
     decades, lines = np.log10(shifts), {}
-    cells: dict[Any, Any] = {}
+    cells: dict[tuple[object, object], dict[str, str]] = {}
     top = max(as_arithmetic(name).format.digits for name in formats)
     for name, rows in groups(data, "format"):
         kept = rows.assign(digits=rows["digits"].mask(rows["lost_rank"], 0))
@@ -64,7 +65,7 @@ def explorer(data: pd.DataFrame) -> Explorer:
             Mark(m, colour(m), "line", decades, r["digits"]) for m, r in groups(kept, "method")
         ]
     for row in storing_alone(data).itertuples():
-        cells.setdefault((row.x0, row.format), {})[row.method] = cell_text(
+        cells.setdefault((row.x0, row.format), {})[str(row.method)] = cell_text(
             row.digits, row.status, row.lost_rank
         )
 

@@ -4,16 +4,16 @@ Prediction: polynomial and spline columns both fit it. The powers grow alike as 
 and κ explodes; splines are local, and κ stays small.
 """
 
-from typing import Any
-
 import numpy as np
 
 import lab
-from lab.experiments import experiment, formats_option, measure
+from lab.data.portable import Floats
+from lab.experiments import Row, experiment, formats_option, measure
 from lab.experiments.regression._housing import stored
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import GREY, GUIDE
 from lab.solvers import polynomial_features
+from lab.solvers.solution import Array
 
 SECTION = "3"
 PORTABLE = False
@@ -21,11 +21,11 @@ COLUMNS, SHOWN = range(4, 17, 2), 10
 X, FINE = np.linspace(0, 1, 60), np.linspace(0, 1, 300)
 
 
-def curve(x: Any) -> Any:
+def curve(x: Floats) -> Floats:
     return np.sin(3 * np.pi * x) * np.exp(-x)
 
 
-def columns(kind: str, count: int, x: Any, format: str) -> Any:
+def columns(kind: str, count: int, x: Floats, format: str) -> Array:
     if kind == "polynomial":
         return polynomial_features(stored(x, format), count - 1)
     from sklearn.preprocessing import SplineTransformer
@@ -38,7 +38,7 @@ def columns(kind: str, count: int, x: Any, format: str) -> Any:
 Y = curve(X) + 0.1 * np.random.default_rng(0).standard_normal(len(X))
 
 
-def trial(rng: Any, format: str, kind: str, count: int) -> dict[str, Any]:
+def trial(rng: np.random.Generator, format: str, kind: str, count: int) -> Row:
     fit = lab.lstsq(columns(kind, count, X, format), Y, "householder")
     return {"cond": fit.cond, "rms": np.sqrt(fit.rss / len(X)), **fit.columns()}
 

@@ -1,6 +1,6 @@
 """What is odd about California Housing, before any model is fitted?
 
-Prediction: price and income are cut off at the top, two features have extreme tails, and two
+Prediction: price and income are cut off at the top, three features have extreme tails, and two
 pairs of features nearly repeat each other.
 """
 

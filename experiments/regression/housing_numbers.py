@@ -7,14 +7,14 @@ Where the lecture gives no settings, the note says what was assumed; none was se
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data.housing import FEATURES
-from lab.experiments import experiment, housing_option
+from lab.data.portable import Floats
+from lab.experiments import Row, experiment, housing_option
 from lab.experiments.regression import _housing as recipes
 from lab.experiments.regression._housing import (
     CAP,
@@ -39,8 +39,9 @@ from lab.report.plots import BLUE, GUIDE, RED
 from lab.solvers import centre, constant, grid_search, mean_gradient, standardise
 
 SECTION = "9"
-# A quantity, the lecture's figure, and ours (an array, if it varies with the seed); then any note.
-Numbers = Iterator[tuple[Any, ...]]
+Value = float | np.floating | np.integer | Floats  # an array, if it varies with the seed
+# A quantity, the lecture's figure, and ours; then any note.
+Numbers = Iterator[tuple[str, str, Value] | tuple[str, str, Value, str]]
 OCCUPANCY = 1 + FEATURES.index("AveOccup")
 
 
@@ -191,10 +192,10 @@ def about_sgd(s: Study) -> Numbers:
         yield f"exponential decay stalls at x{j + 1}", stated, ends[:, j], note
 
 
-def compared(quantity: str, stated: str, value: Any, note: str = "") -> dict[str, Any]:
+def compared(quantity: str, stated: str, value: Value, note: str = "") -> Row:
     unit, low, high = 10.0 ** int(Decimal(stated).as_tuple().exponent), np.min(value), np.max(value)
     off = max(low - float(stated), float(stated) - high, 0) / unit
-    cut = np.ndim(value) == 0 and 0.5 < off < 1 and abs(value) > abs(float(stated))
+    cut = np.ndim(value) == 0 and 0.5 < off < 1 and abs(float(low)) > abs(float(stated))
     computed = f"{low:.4g} to {high:.4g}" if np.ndim(value) else f"{value:.7g}"
     note = note or "the lecture cuts this off instead of rounding" * bool(cut)
     return {

@@ -1,7 +1,8 @@
 """Which of the lecture's nine weights survive float32, float16 and bfloat16?
 
-Prediction: raw features overflow float16 and strain float32. Standardising cures κ but not the
-16,512-term sums, which stall in 16 bits until they are pairwise or accumulated in float32.
+Prediction: raw features overflow float16, except in the SVD, and strain float32. Standardising
+cures κ but not the 16,512-term sums, which stall in 16 bits until they are pairwise or accumulated
+in float32.
 """
 
 from dataclasses import replace
@@ -10,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lab.arithmetic import as_arithmetic
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     housing_option,
@@ -36,8 +39,12 @@ SUMS: dict[str, Any] = {
 
 
 def trial(
-    s: Study, formats: tuple[str, ...], methods: tuple[str, ...], rng: Any, features: str
-) -> list[Any]:
+    s: Study,
+    formats: tuple[str, ...],
+    methods: tuple[str, ...],
+    rng: np.random.Generator,
+    features: str,
+) -> Rows:
     A, A_test = s.scaled(s.split[0], SCALINGS[features])
     given, rows = GivenProblem(A, s.training[1]), []
     for base in map(as_arithmetic, formats):
@@ -53,7 +60,7 @@ def trial(
     return rows
 
 
-def error_cell(rows: Any) -> str:
+def error_cell(rows: pd.DataFrame) -> str:
     status = rows["status"].item()
     return (
         f"— {status}" if status in ("overflow", "breakdown") else f"{rows['test_mae'].item():.3f}"

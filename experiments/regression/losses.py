@@ -4,11 +4,9 @@ Prediction: under the squared loss, without limit. Under the absolute and Huber 
 it counts as one more point on its side.
 """
 
-from typing import Any
-
 import numpy as np
 
-from lab.experiments import experiment, formats_option, measure
+from lab.experiments import Row, experiment, formats_option, measure
 from lab.experiments.regression._housing import least_squares, stored
 from lab.experiments.regression._toys import CANDIDATES, best_constant, penalties
 from lab.report import Result, Table, colour, curves, legend, panels
@@ -22,7 +20,7 @@ FIFTHS, DELTAS = np.arange(41) / 2, (0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0
 POINTS, OUTLIERS = 30, 4
 
 
-def trial(rng: Any, format: str, loss: str, fifth: float) -> dict[str, float]:
+def trial(rng: np.random.Generator, format: str, loss: str, fifth: float) -> Row:
     return {"minimum": best_constant(penalties()[loss], fifth, format)[0]}
 
 

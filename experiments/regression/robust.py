@@ -1,17 +1,18 @@
 """Do robust fits predict better than least squares when a few districts are extreme?
 
-Prediction: they barely change the test error, but they change the weight of occupancy twentyfold,
-because a handful of districts set it in the squared loss.
+Prediction: Huber's fits barely change the test error, but they change the weight of occupancy
+twentyfold, because a handful of districts set it in the squared loss. Trimming and most runs of
+RANSAC predict worse.
 """
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lab.data.housing import FEATURES
-from lab.experiments import experiment, housing_option, seeds_option
+from lab.data.portable import Floats
+from lab.experiments import Row, experiment, housing_option, seeds_option
 from lab.experiments.regression._housing import study
 from lab.report import Result, Table, panels
 from lab.report.plots import BLUE, RED
@@ -28,7 +29,7 @@ def run(data: Path | None, seeds: int) -> Result:
     s = study(data)
     usual = s.testing[0][:, OCCUPANCY] < s.testing[0][:, OCCUPANCY].max()
 
-    def row(fit: str, weights: Any, errors: Any = None) -> dict[str, Any]:
+    def row(fit: str, weights: Floats, errors: Floats | None = None) -> Row:
         errors = abs(s.test_errors(weights) if errors is None else errors)
         return {
             "fit": fit,

@@ -1,7 +1,7 @@
 """How much do the nine weights change from one part of the data to another?
 
-Prediction: correlated features trade weight with each other from fold to fold, while their sum
-stays nearly the same.
+Prediction: rooms and bedrooms, which are correlated, trade weight with each other from fold to
+fold, while their sum stays nearly the same.
 """
 
 from pathlib import Path

@@ -1,12 +1,12 @@
 """How many of NIST's certified digits does each method get?
 
 The score is the worst coefficient's, against the certified values, so it counts the storing of the
-data too. Prediction: QR and the SVD survive Filip, where NumPy's default truncation gets nothing.
+data too. Prediction: in float64 the SVD and every QR but classical Gram-Schmidt survive Filip,
+where NumPy's default truncation gets nothing.
 """
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from lab.data.readers.files import read_text
 from lab.data.readers.nist import read_nist
 from lab.data.readers.regression import read_regression
-from lab.experiments import experiment, formats_option, measure, methods_option
+from lab.experiments import Rows, experiment, formats_option, measure, methods_option
 from lab.fitting.problem import Problem
 from lab.reference.digits import digits
 from lab.report import Result, digits_table
@@ -26,8 +26,12 @@ CERTIFIED_DIGITS = 15.0
 
 
 def trial(
-    texts: dict[str, str], methods: tuple[str, ...], rng: Any, format: str, dataset: str
-) -> list[Any]:
+    texts: dict[str, str],
+    methods: tuple[str, ...],
+    rng: np.random.Generator,
+    format: str,
+    dataset: str,
+) -> Rows:
     model, certified = read_regression(texts[dataset]), read_nist(texts[dataset]).coefficients
     problem, rows = Problem(model.A, model.b, format), []
     fits = {method: problem.solve(method) for method in methods}

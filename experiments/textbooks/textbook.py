@@ -5,14 +5,15 @@ independent recomputations with every operation rounded, and are not published v
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 import lab
 from lab.data import kahan, lauchli, vandermonde, with_singular_values
-from lab.data.portable import function, product
+from lab.data.portable import Floats, function, product
 from lab.experiments import experiment
 from lab.fitting.problem import Problem
 from lab.reference.factors import factorisation_error, orthogonality_loss
@@ -40,7 +41,7 @@ class Claim(NamedTuple):
     computed: float
 
 
-def stored(A: Any, format: str = "float64") -> Any:
+def stored(A: ArrayLike, format: str = "float64") -> lab.Array:
     return lab.array(A, format)
 
 
@@ -58,13 +59,13 @@ def lauchli_claims() -> Iterator[Claim]:
         yield Claim(name, "Cholesky's second pivot", 0, 0, float(cholesky(gram(A))[1, 1]))
 
 
-def graded_diagonals() -> dict[str, Any]:
+def graded_diagonals() -> dict[str, Floats]:
     A = stored(with_singular_values(80, np.ldexp(1.0, -np.arange(1, 81)), np.random.default_rng(0)))
     factors = {"cgs": classical_gram_schmidt(A), "mgs": modified_gram_schmidt(A)}
     return {name: np.asarray(np.diag(R)) for name, (_, R) in factors.items()}
 
 
-def factorisation_claims(graded: dict[str, Any]) -> Iterator[Claim]:
+def factorisation_claims(graded: dict[str, Floats]) -> Iterator[Claim]:
     yield Claim("Graded, 80 × 80", "CGS's smallest diagonal entry", 1e-9, 1e-7, graded["cgs"].min())
     yield Claim("Graded, 80 × 80", "MGS's last ten, at most", 0, 1e-15, graded["mgs"][-10:].max())
 

@@ -2,12 +2,13 @@
 
 import itertools
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
 
 from lab.report.tables import text
 
@@ -18,13 +19,13 @@ class Mark(NamedTuple):
     label: str
     colour: str
     kind: Literal["line", "dashes", "dots"]
-    x: Any
-    y: Any
+    x: ArrayLike
+    y: ArrayLike
 
 
 class Slider(NamedTuple):
     label: str
-    values: Any
+    values: Collection[object]
     start: int = 0
 
 
@@ -33,8 +34,8 @@ class Axis(NamedTuple):
     low: float
     high: float
 
-    def scaled(self, values: Any) -> Any:
-        return (np.asarray(values, float) - self.low) / (self.high - self.low)
+    def scaled(self, values: ArrayLike) -> NDArray[np.float64]:
+        return (np.asarray(values, np.float64) - self.low) / (self.high - self.low)
 
     def ticks(self, length: int) -> list[tuple[float, str]]:
         values = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
@@ -42,7 +43,7 @@ class Axis(NamedTuple):
         return [(round(float(self.scaled(value)) * length, 1), f"{value:g}") for value in inside]
 
 
-View = tuple[list[Mark], dict[str, Any]]  # what to draw, and the figures to print beside it
+View = tuple[list[Mark], Mapping[str, object]]  # what to draw, and the figures to print beside it
 
 
 @dataclass

@@ -1,31 +1,32 @@
 """Do five ways of fitting one line in float64 agree, with x near a million?
 
-Prediction: the two that form AᵀA lose twice the digits that QR and the SVD do, and centring
-loses none. NumPy's own routines run beside the lab's.
+Prediction: the two that form AᵀA lose twice the digits that QR and the SVD do, unless they are
+lucky, and centring loses none. NumPy's own routines run beside the lab's.
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.data.chapter import shifted_line
-from lab.experiments import experiment, formats_option, measure
+from lab.data.portable import Floats
+from lab.experiments import Row, experiment, formats_option, measure
 from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, panels
 from lab.report.plots import groups
 from lab.solvers import centred_sums
+from lab.solvers.solution import Array
 
 SECTION = "6.8"
 PORTABLE = False  # NumPy's digits move with the BLAS.
 CASES = {"x = 1e6 + i": (1e6, 1), "x = 1e7 + 0.37 i": (1e7, 0.37)}
 
 
-def numpy_qr(A: Any, y: Any) -> Any:
+def numpy_qr(A: Floats, y: Floats) -> NDArray[np.floating]:
     Q, R = np.linalg.qr(A)
     return np.linalg.solve(R, Q.T @ y)
 
 
-def centred(A: Any, y: Any) -> Any:
+def centred(A: Array, y: Array) -> Array:
     return centred_sums(A[:, 1], y).x
 
 
@@ -41,7 +42,7 @@ WAYS = {
 @experiment
 @formats_option("float64")
 def run(formats: tuple[str, ...]) -> Result:
-    def trial(rng: Any, case: str, source: str, method: str) -> dict[str, Any]:
+    def trial(rng: np.random.Generator, case: str, source: str, method: str) -> Row:
         A, y = shifted_line(*CASES[case], noise=0.01)
         if source == "NumPy":
             fit = Problem(A, y).solve(lambda *_: WAYS[method](A, y))

@@ -4,8 +4,6 @@ Prediction: ‖QᵀQ − I‖ grows like u κ² for classical Gram-Schmidt and l
 process. Gram-Schmidt done twice, Householder and Givens stay near u.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -13,7 +11,7 @@ import lab
 from lab import solvers
 from lab.data import prescribed
 from lab.data.portable import function
-from lab.experiments import experiment, formats_option, measure, seeds_option
+from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
 from lab.experiments.least_squares._conditioning import at_stored_condition, condition_numbers
 from lab.reference.factors import orthogonality_loss
 from lab.report import Result, Table, curves, legend
@@ -31,11 +29,11 @@ FACTORISATIONS = {
 }
 
 
-def trial(rng: Any, format: str, seed: int) -> list[Any]:
+def trial(rng: np.random.Generator, format: str, seed: int) -> Rows:
     rows = []
     for target in condition_numbers(format):
         A, b = prescribed(ROWS, COLUMNS, target, rng)
-        stored: Any = lab.array(A, format)
+        stored = lab.array(A, format)
         cond = lab.lstsq(stored, b, "mgs").cond
         for method, qr in FACTORISATIONS.items():
             loss = orthogonality_loss(qr(stored)[0])

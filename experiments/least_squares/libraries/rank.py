@@ -4,15 +4,13 @@ Prediction: on an ordinary matrix with a gap it does. On Kahan's matrix it misse
 of 4e-9 altogether.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 import lab
 from lab.data import kahan, with_singular_values
 from lab.data.portable import log_spaced
-from lab.experiments import experiment, formats_option, measure
+from lab.experiments import Rows, experiment, formats_option, measure
 from lab.report import Result, Table, curves, legend, panels
 from lab.solvers import jacobi_svd, pivoted_qr
 
@@ -27,8 +25,8 @@ MATRICES = {
 THRESHOLD = 1e-6
 
 
-def trial(rng: Any, format: str, matrix: str) -> list[Any]:
-    A: Any = lab.array(MATRICES[matrix](), format)
+def trial(rng: np.random.Generator, format: str, matrix: str) -> Rows:
+    A = lab.array(MATRICES[matrix](), format)
     sizes = {"svd": jacobi_svd(A).s, "pivoted": np.diag(pivoted_qr(A)[1])}
     return [
         {"method": name, "k": k, "size": size}

@@ -5,7 +5,6 @@ under 1 for the factors' u. GMRES corrections go orders of magnitude further.
 """
 
 from functools import partial
-from typing import Any
 
 import click
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
-from lab.experiments import experiment, measure, seeds_option
+from lab.experiments import Rows, experiment, measure, seeds_option
 from lab.fitting.problem import Problem
 from lab.report import Result, digits_table, panels
 from lab.report.plots import groups, heat_map
@@ -25,7 +24,9 @@ CONDITIONS = [float(10**k) for k in range(1, 8)]
 RESIDUALS = [1e-8, 1e-6, 1e-4, 1e-2, 1.0]
 
 
-def trial(factor: str, work: str, rng: Any, residual: float, cond: float, seed: int) -> list[Any]:
+def trial(
+    factor: str, work: str, rng: np.random.Generator, residual: float, cond: float, seed: int
+) -> Rows:
     problem, rows = Problem(*prescribed(ROWS, COLUMNS, cond, rng, residual), work), []
     for scheme in SCHEMES:
         fit = problem.refine(factor, scheme=scheme)

@@ -5,7 +5,6 @@ a best τ, and ridge gets there smoothly where truncation moves in steps.
 """
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ import lab
 from lab.data import with_singular_values
 from lab.data.portable import log_spaced, product
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -30,7 +30,7 @@ ROWS, SINGULAR_VALUES = 40, log_spaced(1, 1e-7, 8)
 THRESHOLDS = log_spaced(1e-8, 1, 25) * 0.5  # never on a singular value
 
 
-def trial(noise: float, rng: Any, format: str, seed: int) -> list[Any]:
+def trial(noise: float, rng: np.random.Generator, format: str, seed: int) -> Rows:
     A = with_singular_values(ROWS, SINGULAR_VALUES, rng)
     x = product(rng.standard_normal(ROWS), A)  # Like most real answers, it leans on the large σ.
     problem = Problem(A, product(A, x) + noise * rng.standard_normal(ROWS), format)

@@ -4,11 +4,15 @@ Prediction: accumulating AᵀA loses 2 log₁₀κ digits and updating R only lo
 the rows at once.
 """
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
+import numpy as np
+
+import lab
 from lab.data import prescribed
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     measure,
@@ -19,18 +23,18 @@ from lab.experiments.least_squares._conditioning import at_stored_condition, con
 from lab.fitting.problem import Problem
 from lab.report import Result, digits_table, legend
 from lab.report.plots import digits_panel, format_panels, groups
-from lab.solvers import stream_normal, stream_qr
+from lab.solvers import Solution, stream_normal, stream_qr
 
 SECTION = "6.7"
 COLUMNS = 5
 STREAMS = {"accumulate AᵀA": stream_normal, "update R": stream_qr}
 
 
-def in_chunks(stream: Any, chunk: int, A: Any, b: Any) -> Any:
+def in_chunks(stream: Callable[..., Solution], chunk: int, A: lab.Array, b: lab.Array) -> Solution:
     return stream((A[i : i + chunk], b[i : i + chunk]) for i in range(0, len(b), chunk))
 
 
-def trial(m: int, chunk: int, rng: Any, format: str, seed: int) -> list[Any]:
+def trial(m: int, chunk: int, rng: np.random.Generator, format: str, seed: int) -> Rows:
     rows = []
     for target in condition_numbers(format):
         problem = Problem(*prescribed(m, COLUMNS, target, rng), format)

@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lab.arithmetic import as_arithmetic
 from lab.experiments import (
+    Rows,
     experiment,
     formats_option,
     housing_option,
@@ -40,7 +42,9 @@ VARIANTS: dict[str, Any] = {
 }
 
 
-def trial(s: Study, rng: Any, format: str, kind: str, variant: str, seed: int) -> list[Any]:
+def trial(
+    s: Study, rng: np.random.Generator, format: str, kind: str, variant: str, seed: int
+) -> Rows:
     if seed and kind == "full" and variant != "stochastic rounding":
         return []  # Nothing in it is random.
     A, y = (
@@ -93,7 +97,7 @@ def run(data: Path | None, seeds: int, formats: tuple[str, ...]) -> Result:
     legend(figure, 5)
     last = results[results["passes"] == results["kind"].map(lambda kind: PASSES[kind][-1])]
 
-    def cell(rows: Any) -> str:
+    def cell(rows: pd.DataFrame) -> str:
         return (
             "— overflow"
             if (rows["status"] != "ok").all()

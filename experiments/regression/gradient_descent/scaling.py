@@ -1,7 +1,7 @@
 """Why does standardising the features speed up descent?
 
-Prediction: it turns a narrow valley into a round bowl, and the steps needed fall in proportion to
-the condition number of XᵀX.
+Prediction: it turns a narrow valley into a round bowl, and the steps needed fall roughly in
+proportion to the condition number of XᵀX.
 """
 
 from pathlib import Path

@@ -4,12 +4,12 @@ Prediction: a constant rate never settles, an exponential one freezes before it 
 Robbins and Monro's 1/t gets there.
 """
 
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from lab.experiments import experiment, formats_option, measure, seeds_option
+from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
 from lab.experiments.regression._toys import in_noisy_bowl, lecture_decay
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import GREY, groups
@@ -18,14 +18,14 @@ from lab.solvers import constant, robbins_monro
 
 SECTION = "8"
 STEPS, SHOWN = 1000, (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000)
-SCHEDULES: dict[str, Any] = {
+SCHEDULES: dict[str, Callable[[], Iterable[float]]] = {
     "constant 0.1": partial(constant, 0.1),
     "0.1 exp(−0.1 t)": lecture_decay,
     "Robbins-Monro 0.4 / t": partial(robbins_monro, 0.4),
 }
 
 
-def trial(seeds: int, rng: Any, format: str, schedule: str) -> list[Any]:
+def trial(seeds: int, rng: np.random.Generator, format: str, schedule: str) -> Rows:
     points = in_noisy_bowl(SCHEDULES[schedule](), STEPS, seeds, format)
     return [
         {"step": step, "seed": seed, "x1": x1, "x2": x2, "distance": np.sqrt(x1 * x1 + x2 * x2)}

@@ -22,7 +22,7 @@ SECTION = "8"
 def run(data: Path | None) -> Result:
     s = study(data)
     (A, y), paths = s.training, s.sgd_paths
-    per_pass, least = paths.shape[1] // EPOCHS, loss(*s.training, s.weights)
+    per_pass, least = paths.shape[1] // EPOCHS, float(loss(*s.training, s.weights))
     steps = np.union1d(np.geomspace(1, per_pass, 16).astype(int), np.arange(EPOCHS + 1) * per_pass)
     samples = steps // per_pass * len(y) + steps % per_pass * BATCH
     runs = [

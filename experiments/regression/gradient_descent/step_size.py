@@ -4,11 +4,9 @@ On x² each step multiplies x by 1 − 2η. Prediction: small rates crawl, rates
 and rates past 1 diverge. On a wavy function, a large rate jumps into another valley.
 """
 
-from typing import Any
-
 import numpy as np
 
-from lab.experiments import experiment, formats_option, measure
+from lab.experiments import Rows, experiment, formats_option, measure
 from lab.experiments.regression._toys import WAVE, on_parabola, on_wave
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
@@ -19,7 +17,7 @@ SECTION = "4"
 RATES = 0.05, 0.2, 0.9, 1.1
 
 
-def trial(rng: Any, format: str, rate: float) -> list[Any]:
+def trial(rng: np.random.Generator, format: str, rate: float) -> Rows:
     return [{"step": k, "x": x, "loss": x * x} for k, x in enumerate(on_parabola(rate, 10, format))]
 
 
