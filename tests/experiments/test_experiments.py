@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ import pytest
 
 import lab
 from lab import files
+from lab.arithmetic import as_arithmetic
 from lab.experiments import catalogue
 
-KINDS = "csv", "md", "tex", "png", "pdf"
+KINDS = "csv", "md", "tex", "png", "pdf", "summary.json"
 # The relative errors of the slope that follow from the formulas bit for bit, by decade of X₀.
 CHAPTER = {
     ("float32", "sums"): [9.8e-7, 1.3e-5, 1.2e-3, 1.2e-1],
@@ -54,26 +56,55 @@ def test_delta_gives_the_chapters_coefficients_and_the_same_bytes_twice(command,
 SMALL = {"--seeds": 1, "--points": 4, "--terms": 64, "--rows": 40, "--side": 4}
 
 
+# The column that holds numbers just as the arithmetic computed them.
+COMPUTED = {
+    "delta": "b1", "five_ways": "slope", "formats": "last", "harmonic": "sum", "losses": "minimum",
+    "rank": "size", "schedules": "x1", "step_size": "x", "worked_qr": "value", "x0": "slope",
+}  # fmt: skip
+ERRORS = {"orthogonality": "loss", "regularise": "error"}
+SMALLER = {
+    "iterative": {"CONDITIONS": (2, 3), "MOST_STEPS": 30},
+    "refinement": {"CONDITIONS": (10.0,)},
+    "rank": {"kahan": lambda n, c: lab.data.kahan(8, c)},
+    "losses": {"FIFTHS": np.array([0.0, 20])},
+}
+
+
 @pytest.mark.parametrize("format", ["dec5", "float8_e5m2:rounding=stochastic"])
 @pytest.mark.parametrize(
-    "name", [name for name, entry in catalogue().items() if not entry.needs_data]
+    "name",
+    [
+        name
+        for name, entry in catalogue().items()
+        if entry.path.parent.name and not entry.needs_data and name != "textbook"
+    ],
 )
-def test_every_experiment_runs_in_any_arithmetic(name, format, command, tmp_path, monkeypatch):
-    monkeypatch.setattr("lab.experiments.iterative.CONDITIONS", (2, 3))
-    monkeypatch.setattr("lab.experiments.iterative.MOST_STEPS", 30)
-    monkeypatch.setattr("lab.experiments.refinement.CONDITIONS", (10.0,))
-    monkeypatch.setattr("lab.experiments.rank.kahan", lambda n, c: lab.data.kahan(8, c))
-    monkeypatch.setattr("lab.experiments.losses.FIFTHS", np.array([0.0, 20]))
-    help = command("run", name, "--help").stdout
-    options = SMALL | {"--format": format, "--factor": format}
-    command(
-        "run",
-        name,
-        "--out",
-        tmp_path,
-        *(f"{flag}={value}" for flag, value in options.items() if flag in help),
+def test_every_experiment_computes_in_the_arithmetic_given(name, format, tmp_path, monkeypatch):
+    parts = catalogue()[name].path.with_suffix("").parts
+    script = import_module(".".join(["lab.experiments", *parts]))
+    for constant, value in SMALLER.get(name, {}).items():
+        monkeypatch.setattr(script, constant, value)
+    flags = {flag for option in script.run.params for flag in option.opts}
+    options = SMALL | {"--out": tmp_path, "--format": format, "--factor": format, "--work": format}
+    script.run(
+        [f"{f}={value}" for f, value in options.items() if f in flags], standalone_mode=False
     )
-    assert all((tmp_path / f"{name}.{kind}").stat().st_size > 100 for kind in KINDS)
+
+    data = pd.read_csv(tmp_path / f"{name}.csv")
+    data = data[data["source"] != "NumPy"] if "source" in data else data
+    arithmetic = as_arithmetic(format)
+    if name in COMPUTED:
+        values = data[COMPUTED[name]][np.isfinite(data[COMPUTED[name]])].to_numpy()
+        np.testing.assert_allclose(np.asarray(lab.array(values, arithmetic.format)), values, 1e-12)
+        assert np.any(values) or (data["status"] != "ok").any()
+    elif name in ERRORS:  # Rounding sets a floor under the error, yet the best is of some use.
+        assert arithmetic.u / 10 < data[ERRORS[name]].min() < max(0.1, 10 * arithmetic.u)
+    elif name == "iterative":  # A digit is within the reach of five, and past that of one.
+        krylov = data[data["method"] != "gd"]
+        assert set(krylov["status"]) == {"ok" if format == "dec5" else "no_convergence"}
+    else:
+        limit = arithmetic.format.digits
+        assert limit - 2 < data["digits"].max() <= limit
 
 
 def test_options_go_to_the_experiments_that_have_them_and_into_the_page(command, tmp_path):
@@ -102,6 +133,9 @@ def test_options_go_to_the_experiments_that_have_them_and_into_the_page(command,
     ("words", "status", "message"),
     [
         ([], 2, "name at least one"),
+        (["--all", "x0"], 2, "or say --all"),
+        (["--all", "--data", "absent.csv"], 2, "absent.csv"),
+        (["--all", "--points", "0"], 2, "not in the range"),
         (["x1"], 2, "no experiment 'x1'"),
         (["x0", "--colour", "red"], 2, "No such option"),
         (["x0", "--points", "0"], 2, "not in the range"),
@@ -117,7 +151,7 @@ def test_bad_options_are_explained(words, status, message, command, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("words", [["run", "x0"], ["report"]])
+@pytest.mark.parametrize("words", [["run", "x0"], ["run", "--all"], ["report"]])
 def test_an_unwritable_folder_is_one_line(words, command, tmp_path):
     (tmp_path / "file").touch()
     (line,) = command(*words, "--out", tmp_path / "file" / "results", status=1).output.splitlines()
