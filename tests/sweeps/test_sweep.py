@@ -133,3 +133,9 @@ def test_a_table_shows_a_trial_that_raised_as_an_error():
     with pytest.warns(UserWarning, match="raised"):
         rows = lab.sweep(lambda rng, n, m: {"digits": 1 / n}, {"n": [1, 0], "m": ["a"]})
     assert lab.report.digits_table(rows, "n", "m").frame["a"].tolist() == ["1.0", "— error"]
+
+
+def test_a_points_random_numbers_are_those_of_the_first_release():
+    grid = {"n": [2.0, None], "f": ["float16"]}
+    rows = lab.sweep(lambda rng, n, f: {"y": rng.integers(10**9)}, grid, seed=3)
+    assert rows["y"].tolist() == [991383534, 467721828]
