@@ -1,20 +1,50 @@
 """Keep text as text in Markdown, LaTeX, CSV and plot labels."""
 
 import re
-import unicodedata
-from typing import Any
+from unicodedata import decomposition, normalize
 
+from anyascii import anyascii
+
+_GREEK = r"""
+    \alpha \beta \gamma \delta \epsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o \pi
+    \rho \varsigma \sigma \tau \upsilon \phi \chi \psi \omega
+    A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T \Upsilon \Phi X \Psi \Omega
+"""
 _MATH = {
+    **dict(zip("αβγδεζηθικλμνξοπρςστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", _GREEK.split(), strict=True)),
     "×": r"\times", "·": r"\cdot", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "‖": r"\|",
     "√": r"\surd", "→": r"\to", "∞": r"\infty", "±": r"\pm", "−": "-", "<": "<", ">": ">",
-    "|": "|", "Σ": r"\Sigma", "λ": r"\lambda", "⁻": "^{-}", "…": r"\dots", "*": "*",
+    "|": "|", "…": r"\dots", "*": "*", "≠": r"\ne", "∂": r"\partial", "∇": r"\nabla",
+    "∑": r"\Sigma", "∆": r"\Delta", "∫": r"\int", "∈": r"\in", "′": "'", "⁄": "/",
 }  # fmt: skip
 _TEXT = {
+    **{symbol: symbol for symbol in "¡¢£¤¥¦§©¬®°¶¿ÆØßæ÷øıŁłŒœ‘’“”‡•‰₦₩₫€₱←↑↓"},  # LaTeX has these.
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
     **{symbol: f"${name}$" for symbol, name in _MATH.items()},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "[": "{[}", "]": "{]}", "—": "---", "–": "--", "†": r"\dag{}",
 }  # fmt: skip
+_ACCENTS = {
+    "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u",
+    "\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d",
+    "\u0327": "c",
+}  # fmt: skip
+_SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
+
+# Every LaTeX comes with the AMS's Cyrillic font. It borrows the name of a primitive, inside a
+# group, because a new name would be undefined when a caption goes into the list of tables.
+_CYRILLIC_FONT = r"\font\nullfont=wncyr10 at1em\nullfont"
+_CYRILLIC = {  # the font's letters, by position
+    letter: rf"\char{position}"
+    for first, letters in (
+        (0, "ЊЉЏЭІЄЂЋњљџэієђћЮЖЙЁѴѲЅЯюжйёѵѳѕя"),
+        (65, "АБЦДЕФГХИЈКЛМНОПЧРСТУВЩШЫЗ"),
+        (94, "ЬЪ"),
+        (97, "абцдефгхијклмнопчрстувщшыз"),
+        (126, "ьъ"),
+    )
+    for position, letter in enumerate(letters, first)
+} | {"Ї": r"\accent32\char4", "ї": r"\accent32\char61"}
 
 
 def one_line(text: str) -> str:
@@ -29,20 +59,29 @@ def markdown(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    return "".join(map(_latex_character, one_line(text)))
+    """ASCII and a few signs that need no package. What LaTeX has no font for is transliterated."""
+    pieces = re.findall(r"[\u0400-\u052f]+|.[\u0300-\u036f]*", normalize("NFC", one_line(text)))
+    return "".join(map(_latex_piece, pieces))
 
 
-def _latex_character(character: str) -> str:
-    if character in _TEXT:
-        return _TEXT[character]
-    kind, base = unicodedata.decomposition(character), unicodedata.normalize("NFKC", character)
-    if kind.startswith(("<sub>", "<super>")):
-        return f"${{}}{'_' if kind.startswith('<sub>') else '^'}{{{base}}}$"
-    greek = re.fullmatch(r"GREEK SMALL LETTER (?!OMICRON)(\w+)", unicodedata.name(character, ""))
-    return f"$\\{greek[1].lower()}$" if greek else character
+def _latex_piece(piece: str) -> str:
+    """A Cyrillic word, or one character with its accents."""
+    if piece in _TEXT or piece.isascii():
+        return _TEXT.get(piece, piece)
+    if set(piece) <= _CYRILLIC.keys():  # The kerns stop the font from joining т and с into ц.
+        return "{" + _CYRILLIC_FONT + r"\kern0pt".join(map(_CYRILLIC.__getitem__, piece)) + "}"
+    if (plain := normalize("NFKC", piece)) != piece:
+        script = _SCRIPTS.get(decomposition(piece[0]).partition(" ")[0], "")
+        return f"{script}{{{latex(plain)}}}"
+    base, *marks = list(normalize("NFD", piece))
+    if (base in _TEXT or base.isascii()) and len(marks) == 1 and marks[0] in _ACCENTS:
+        return "\\" + _ACCENTS[marks[0]] + "{" + latex(base) + "}"
+    if base in _TEXT:
+        return _TEXT[base]
+    return latex(anyascii(piece) or " ".join(f"U+{ord(each):04X}" for each in piece))
 
 
-def csv(cell: Any) -> Any:
+def csv(cell: object) -> object:
     """A leading quote stops a spreadsheet from running a cell as a formula."""
     if not isinstance(cell, str) or re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", cell):
         return cell

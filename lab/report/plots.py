@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from lab.arithmetic import as_arithmetic
 from lab.report import escaping
-from lab.report.tables import FAILURES, pivot, status_of, text
+from lab.report.tables import FAILURES, named, pivot, status_of, text
 
 # Okabe and Ito's palette, extended by Paul Tol's: both are made for colour-blind readers.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = (
@@ -42,9 +43,9 @@ DASHES: list[dict[str, Any]] = [
 GUIDE: dict[str, Any] = {"color": "black", "linewidth": 1, "zorder": 2.5}
 
 
-def colour(name: Any, index: int = 0) -> str:
+def colour(name: object, index: int = 0) -> str:
     """A method's colour throughout the lab. Anything else takes the palette's next."""
-    return METHOD_COLOURS.get(name, PALETTE[index % len(PALETTE)])
+    return METHOD_COLOURS.get(str(name), PALETTE[index % len(PALETTE)])
 
 
 def panels(count: int, columns: int = 2, height: float = 3.9) -> tuple[Figure, list[Axes]]:
@@ -62,7 +63,7 @@ def panels(count: int, columns: int = 2, height: float = 3.9) -> tuple[Figure, l
 
 def groups(data: pd.DataFrame, by: str) -> Iterator[tuple[Any, pd.DataFrame]]:
     """The groups in their order of appearance."""
-    return iter(data.groupby(by, sort=False))
+    return iter(data.groupby(named(data[by]), sort=False))
 
 
 def format_panels(data: pd.DataFrame) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
@@ -88,15 +89,22 @@ def curves(
 
     A band holds the middle 80% of the trials. With `smooth`, the line is a running median of
     that many points, which show as dots. Crosses under the lines mark failures, which count as
-    no digits, or as an infinite error. `dashes` tells apart lines that coincide.
+    no digits, or as an infinite error. `dashes` tells apart lines that coincide. Rows whose `x`
+    is missing have no place on an axis of numbers, and show as a dotted level.
     """
+    if not pd.api.types.is_numeric_dtype(data[x].dropna().infer_objects()):
+        data = data.assign(**{x: named(data[x])})
     parts = list(groups(data, by))
     taken = {METHOD_COLOURS.get(name) for name, _ in parts}
     spare = cycle([shade for shade in PALETTE if shade not in taken] or PALETTE)
     patterns, lanes = cycle(DASHES if dashes else [{}]), 0
     for name, rows in parts:
         shade = METHOD_COLOURS.get(name) or next(spare)
-        values = rows[y].fillna(0 if y.endswith("digits") else np.inf).groupby(rows[x])
+        scores = rows[y].fillna(0 if y.endswith("digits") else np.inf)
+        if rows[x].hasnans:
+            level = scores[rows[x].isna()].quantile(0.5, interpolation="nearest")
+            ax.axhline(level, color=shade, ls=":", label=escaping.label(f"{name}, {x} = None"))
+        values = scores.groupby(rows[x])
         low, middle, high = (values.quantile(q, interpolation="nearest") for q in (0.1, 0.5, 0.9))
         if smooth > 1:
             ax.plot(middle, ".", color=shade, markersize=4, alpha=0.4, markeredgewidth=0)
@@ -107,9 +115,9 @@ def curves(
             middle,
             **{"color": shade, "label": label, "linewidth": 1.9, **next(patterns), **style},
         )
-        if len(rows) > len(middle):
+        if rows[x].count() > len(middle):
             ax.fill_between(middle.index, low, high, color=shade, alpha=0.15, linewidth=0)
-        failed = rows[x][status_of(rows).isin(FAILURES)].unique()
+        failed = rows[x][status_of(rows).isin(FAILURES)].dropna().unique()
         if len(failed):
             lanes += 1
             heights = np.full(len(failed), 0.022 * lanes - 0.004)
@@ -135,20 +143,24 @@ def digits_panel(
     lost = data["lost_rank"] | (data["status"] == "overflow") & (data["data_digits"] == 0)
     gone = lost.groupby(data[x]).all()
     shown = data.assign(
-        digits=data["digits"].mask(lost, 0), status=data["status"].mask(data[x].map(gone), "")
+        digits=data["digits"].mask(lost, 0),
+        status=data["status"].mask(data[x].isin(gone.index[gone]), ""),
     )
     curves(ax, shown, x, by=by, smooth=smooth)
     ax.axhline(limit, linestyle=":", label="unit roundoff", **GUIDE)
     storing = running_median(data.groupby(x)["data_digits"].median(), smooth)
     ax.plot(storing, linestyle="--", label="data limit", **GUIDE)
     if gone.any():
-        band: dict[str, Any] = {
-            "color": "#e4e4e4",
-            "zorder": 0,
-            "transform": ax.get_xaxis_transform(),
-        }
         ax.fill_between(
-            gone.index, 0, 1, where=list(gone), step="mid", label="data do not fit", **band
+            gone.index,
+            0,
+            1,
+            where=list(gone),
+            step="mid",
+            label="data do not fit",
+            color="#e4e4e4",
+            zorder=0,
+            transform=ax.get_xaxis_transform(),
         )
     lanes = shown[by][shown["status"].isin(FAILURES)].nunique()
     ax.set(
@@ -172,9 +184,8 @@ def heat_map(
     image = ax.imshow(medians, "viridis", vmin=0, vmax=most, origin="lower", aspect="auto")
     for (i, j), digits in np.ndenumerate(medians.to_numpy()):
         shade = "black" if digits > most / 2 else "white"
-        ax.text(
-            j, i, text(labels.iloc[i, j]), ha="center", va="center", color=shade, fontsize="small"
-        )
+        words = escaping.label(text(labels.iloc[i, j]))
+        ax.text(j, i, words, ha="center", va="center", color=shade, fontsize="small")
     ax.set_xticks(range(medians.shape[1]), [escaping.label(text(name)) for name in medians.columns])
     ax.set_yticks(range(medians.shape[0]), [escaping.label(text(name)) for name in medians.index])
     ax.grid(False)
@@ -189,7 +200,7 @@ def digits_label(row: pd.DataFrame) -> str:
 
 def legend(figure: Figure, columns: int = 6) -> None:
     """One legend under the figure, for every label on its axes."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -1,8 +1,7 @@
 """The tables that a person reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ MARKS = {
 }
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     """A cell: four significant digits for a float, and nothing for a missing value."""
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:.4g}"
@@ -72,13 +71,13 @@ class Table:
         return "\n".join([*opening, body, r"\end{table}", ""])
 
 
-def cell_text(digits: Any, status: Any, lost_rank: Any = False) -> str:
+def cell_text(digits: object, status: object, lost_rank: object = False) -> str:
     """Digits with the mark of their status, or a dash and its reason."""
     if lost_rank:
         return "— rank"
     if status in ("overflow", "breakdown", "error"):
         return f"— {status}"
-    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†"}.get(status, "")
+    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†"}.get(str(status), "")
 
 
 def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
@@ -94,19 +93,24 @@ def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
 def digits_cell(rows: pd.DataFrame, value: str = "digits") -> str:
     """The median over trials, and how many of them failed if only some did."""
     statuses = list(status_of(rows))
-    digits = np.median(np.nan_to_num(rows[value].to_numpy(float)))
+    digits = float(np.median(np.nan_to_num(rows[value].to_numpy(float))))
     if 0 < (failed := sum(status in FAILURES for status in statuses)) < len(rows):
         return f"{digits:.1f} ({failed} of {len(rows)} failed)"
     lost_rank = all(lost is True for lost in rows.get("lost_rank", [False]))
     return cell_text(digits, max(statuses, key=statuses.count), lost_rank)
 
 
+def named(column: pd.Series) -> pd.Series:
+    """A column to group by. pandas would drop a missing value, such as a grid's `rcond=None`."""
+    return column.astype(object).mask(column.isna(), "None") if column.hasnans else column
+
+
 def pivot(
-    data: pd.DataFrame, rows: str, columns: str, cell: Callable[[pd.DataFrame], Any]
+    data: pd.DataFrame, rows: str, columns: str, cell: Callable[[pd.DataFrame], object]
 ) -> pd.DataFrame:
     """A cell for each group of `data`, with rows and columns in their order of appearance."""
-    table: dict[Any, dict[Any, Any]] = {}
-    for (row, column), group in data.groupby([rows, columns], sort=False):
+    table: dict[Hashable, dict[Hashable, object]] = {}
+    for (row, column), group in data.groupby([named(data[rows]), named(data[columns])], sort=False):
         table.setdefault(row, {rows: row})[column] = cell(group)
     return pd.DataFrame(table.values())
 
@@ -126,13 +130,13 @@ def digits_table(
 
 def by_decade(data: pd.DataFrame, column: str) -> pd.DataFrame:
     """The rows at whole powers of ten; if there are under three, at up to nine values."""
-    values = data[column].unique()
+    values = data[column].dropna().unique()
     chosen = [
         value for value in values if float(f"{value:.0e}") == value and f"{value:e}"[0] == "1"
     ]
     if len(chosen) < 3:
         chosen = list(values[np.linspace(0, len(values) - 1, 9).round().astype(int)])
-    return data[data[column].isin(chosen)]
+    return data[data[column].isin(chosen) | data[column].isna()]
 
 
 def storing_alone(data: pd.DataFrame) -> pd.DataFrame:
