@@ -49,6 +49,25 @@ test-browser: all $(VENV)/browser.installed ## Drive the page in headless Chromi
 verify: $(VENV)/test.installed ## Compare over 100 million operations with MPFR
 	$(BIN)/python tests/verify.py
 
+.PHONY: test-lowest check-wheels
+LOWEST := build/lowest
+test-lowest: $(VENV)/versions.installed ## Run most tests on the lowest versions that setup.cfg allows
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[housing]'
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
+	$(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 --disable-warnings \
+		--ignore tests/experiments --ignore tests/solvers/test_learning.py
+
+# pip takes a Mac's tag to include older ones, but has to be told each Linux tag.
+PLATFORMS := win_amd64 macosx_13_0_x86_64 macosx_14_0_arm64 \
+	'manylinux_2_28_aarch64 --platform manylinux2014_aarch64'
+check-wheels: $(VENV)/housing.installed ## Fail unless it installs with no compiler on Windows, Macs and ARM Linux
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir build/wheel .
+	@for platform in $(PLATFORMS); do echo "Resolving for $$platform"; \
+		$(BIN)/pip download --quiet --only-binary :all: --platform $$platform \
+			--dest build/wheels "$$(ls -t build/wheel/*.whl | head -1)[housing]" || exit 1; \
+	done
+
 # mypy and import-linter see experiments/ as lab.experiments only in an installed copy.
 lint: $(VENV)/lint.installed ## Run ruff, mypy and the import rules
 	$(BIN)/ruff check .
