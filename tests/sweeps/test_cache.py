@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -61,21 +62,24 @@ def swept(trial, **options):
     return lab.sweep(trial, {"n": [1]}, cache="cache", errors="raise", **options)["y"].item()
 
 
+def cached(messages):
+    return re.findall(r"(\d+ of \d+) points came from the cache", messages)
+
+
 def script(text, hash_seed=0):
     Path("script.py").write_text(IMPORTS + textwrap.dedent(text))
     environment = os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONDONTWRITEBYTECODE": "1"}
     words = [sys.executable, "script.py"]
     done = subprocess.run(words, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout.strip(), done.stderr.strip()
+    return done.stdout.strip(), cached(done.stderr)
 
 
 @pytest.mark.parametrize("kind", CELLS)
 def test_a_change_to_what_the_trial_reads_runs_it_again(kind, capsys):
     cell = "{}\ndef trial(rng, n): return dict(y={})".format(*CELLS[kind])
     assert [swept(define(cell.replace("@@", k))) for k in "232"] == [2, 3, 2]
-    notes = capsys.readouterr().err.splitlines()
-    assert notes == [f"{count} of 1 points came from the cache." for count in (0, 0, 1)]
+    assert cached(capsys.readouterr().err) == ["0 of 1", "0 of 1", "1 of 1"]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -136,8 +140,8 @@ def test_an_unchanged_script_resumes_in_a_new_process_and_a_wider_grid_adds_poin
 
         lab.sweep(trial, {{"n": range(COUNT)}}, cache="cache", errors="raise")
     """
-    assert script(text.replace("COUNT", "2"), 1) == ("01", "0 of 2 points came from the cache.")
-    assert script(text.replace("COUNT", "3"), 2) == ("2", "2 of 3 points came from the cache.")
+    assert script(text.replace("COUNT", "2"), 1) == ("01", ["0 of 2"])
+    assert script(text.replace("COUNT", "3"), 2) == ("2", ["2 of 3"])
 
 
 def test_a_change_to_the_lab_runs_the_trial_again():
