@@ -4,47 +4,39 @@ Names are imported on first use, so that the command line starts without Numba.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+_NAMES = {
+    "arithmetic": "Arithmetic Array Format array events fma threads",
+    "reference.digits": "digits error",
+    "fitting.fit": "Fit",
+    "fitting.problem": "Problem lstsq refine",
+    "sweeps.grid": "sweep",
+    "analysis.explanation": "explain",
+}
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
+
+__all__ = [
+    "Arithmetic", "Array", "Fit", "Format", "Problem", "array", "data", "digits", "error", "events",
+    "explain", "fma", "lstsq", "reference", "refine", "report", "solvers", "sweep", "threads",
+]  # fmt: skip
 
 if TYPE_CHECKING:
     from lab import data, reference, report, solvers
     from lab.analysis.explanation import explain
     from lab.arithmetic import Arithmetic, Array, Format, array, events, fma, threads
     from lab.fitting.fit import Fit
-    from lab.fitting.problem import lstsq, refine
+    from lab.fitting.problem import Problem, lstsq, refine
+    from lab.reference.digits import digits, error
     from lab.sweeps.grid import sweep
+else:  # A type checker that saw this would accept any name.
 
-_HOMES = {
-    **dict.fromkeys(
-        ("Arithmetic", "Array", "Format", "array", "events", "fma", "threads"), "arithmetic"
-    ),
-    "Fit": "fitting.fit",
-    "lstsq": "fitting.problem",
-    "refine": "fitting.problem",
-    "explain": "analysis.explanation",
-    "sweep": "sweeps.grid",
-}
-_MODULES = {
-    "data": "data",
-    "reference": "reference",
-    "report": "report",
-    "solvers": "solvers",
-}
-
-__all__ = [
-    "Arithmetic", "Array", "Fit", "Format", "array", "data", "events", "explain", "fma", "lstsq",
-    "reference", "refine", "report", "solvers", "sweep", "threads",
-]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        globals()[name] = import_module(f"lab.{_MODULES[name]}")
-    elif name in _HOMES:
-        globals()[name] = getattr(import_module(f"lab.{_HOMES[name]}"), name)
-    else:
-        raise AttributeError(f"module 'lab' has no attribute {name!r}")
-    return globals()[name]
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'lab' has no attribute {name!r}")
+        module = import_module(f"lab.{_HOMES.get(name, name)}")
+        globals()[name] = getattr(module, name) if name in _HOMES else module
+        return globals()[name]
 
 
 def __dir__() -> list[str]:

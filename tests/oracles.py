@@ -38,12 +38,12 @@ def mpfr_results(operation, operands, format, subnormals=True):
     def run(**settings):
         function = getattr(gmpy2.context(**settings), operation)
         with np.errstate(all="ignore"):
-            return np.frompyfunc(function, len(operands), 1)(*operands)
+            return np.frompyfunc(function, len(operands), 1)(*operands).astype(float)
 
     lowest = format.emin + (2 - p if subnormals else 1)
     limits = {"precision": p, "emin": lowest, "emax": format.emax + 1, "subnormalize": subnormals}
     near, up, down, inward = (
-        run(round=mode, **limits).astype(float)
+        run(round=mode, **limits)
         for mode in (gmpy2.RoundToNearest, gmpy2.RoundUp, gmpy2.RoundDown, gmpy2.RoundToZero)
     )
     outward = np.where(up == inward, down, up)

@@ -5,7 +5,6 @@ sooner, rounding up runs away, and stochastic rounding follows the true sum whil
 format.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,7 +36,7 @@ def stall(sums: Floats) -> int | None:
 
 
 def trial(terms: int, rng: np.random.Generator, format: str, rounding: str) -> Rows:
-    arithmetic = replace(as_arithmetic(format), rounding=rounding)
+    arithmetic = as_arithmetic(format).replace(rounding=rounding)
     if arithmetic.format.radix == 10 or arithmetic.format.precision > 53:
         terms = min(terms, SOFTWARE_TERMS)
     sums = partial_sums(arithmetic, terms)

@@ -4,7 +4,6 @@ The terms are uniform in [0, 1). Prediction: a sequential sum stalls near 1/u; s
 never stalls, but its error grows like √n at first; pairwise, compensated and wide sums stay near u.
 """
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -45,10 +44,10 @@ def trial(counts: list[int], seeds: int, rng: np.random.Generator, format: str) 
     plain = as_arithmetic(format)
     x = lab.array(rng.random((seeds, counts[-1])), plain)
     variants = {
-        "sequential": replace(plain, order="sequential"),
-        "pairwise": replace(plain, order="pairwise"),
-        "wide accumulator": replace(plain, accumulate=twice_as_precise(plain).format),
-        "stochastic": replace(plain, rounding="stochastic"),
+        "sequential": plain.replace(order="sequential"),
+        "pairwise": plain.replace(order="pairwise"),
+        "wide accumulator": plain.replace(accumulate=twice_as_precise(plain).format),
+        "stochastic": plain.replace(rounding="stochastic"),
     }
     sums = {
         name: [lab.array(x[:, :n], each).sum(1) for n in counts] for name, each in variants.items()

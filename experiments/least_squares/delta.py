@@ -4,10 +4,10 @@ The columns are 1, x₁ and x₂ = x₁ ± δ. Prediction: the two slopes grow l
 signs while the fit hardly improves, and dropping the smallest singular value brings both to 0.5.
 """
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 import lab
 from lab.data.chapter import near_twins
@@ -20,6 +20,7 @@ from lab.experiments import (
     methods_option,
     number_option,
 )
+from lab.experiments.least_squares._batches import rows_of
 from lab.fitting.problem import Problem
 from lab.report import Result, Table, colour, digits_table, legend
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
@@ -39,13 +40,14 @@ def trial(
     rng: np.random.Generator,
     format: str,
 ) -> Rows:
-    problem, rows = Problem(*near_twins(deltas), format), []
+    problem = Problem(*near_twins(deltas), format)
+    rows: list[Mapping[str, object]] = []
     for method in methods:
         fit = problem.solve("svd", threshold) if method == "truncated" else problem.solve(method)
-        columns = {"method": method, "delta": deltas}
+        columns: dict[str, object] = {"method": method, "delta": deltas}
         columns |= dict(zip(("a", "b1", "b2"), np.asarray(fit.x).T, strict=True))
         columns |= {"rss": fit.rss, "rank": fit.rank, "cond": fit.cond, **fit.columns()}
-        rows += [dict(row) for _, row in pd.DataFrame(columns).iterrows()]
+        rows += rows_of(columns | {"data_overflow": fit.data_overflow})
     return rows
 
 
@@ -61,10 +63,11 @@ def explorer(deltas: Floats) -> Explorer:
 
     def view(delta: float, threshold: float) -> View:
         i, fit = list(deltas).index(delta), fits[threshold]
+        rank, rss = int(np.ravel(fit.rank)[i]), np.ravel(fit.rss)[i]
         cut = Mark("τ", GREY, "dashes", decades[[0, -1]], [np.log10(threshold)] * 2)
-        kept = Mark("kept", "black", "dots", [decades[i]] * fit.rank[i], shares[i, : fit.rank[i]])
+        kept = Mark("kept", "black", "dots", [decades[i]] * rank, shares[i, :rank])
         figures = dict(zip(("a", "b₁", "b₂"), np.asarray(fit.x[i]), strict=True))
-        return [*lines, cut, kept], {"rank": fit.rank[i], **figures, "RSS": fit.rss[i]}
+        return [*lines, cut, kept], {"rank": rank, **figures, "RSS": rss}
 
     sliders = Slider("δ", deltas, len(deltas) * 2 // 5), Slider("threshold τ", SLIDER_THRESHOLDS)
     axes = Axis("log₁₀ δ", decades[0], decades[-1]), Axis("log₁₀ of σ / σ₁", -12.5, 0.5)
@@ -110,7 +113,7 @@ def run(
         no algorithm can help. Rounding adds its own loss, twice as fast for the normal equations.
         Dropping singular values under {threshold:g} of the largest asks a well-conditioned question
         instead, and keeps its digits."""
-    return Result(data, finding, tables, figure, explorer(deltas))
+    return Result(data.drop(columns="data_overflow"), finding, tables, figure, explorer(deltas))
 
 
 if __name__ == "__main__":

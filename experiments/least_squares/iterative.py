@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import lab
+from lab.arithmetic import Array
 from lab.data import prescribed
 from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
 from lab.reference.digits import digits
@@ -17,7 +18,6 @@ from lab.report import Result, Table, curves, legend, panels
 from lab.report.plots import GREY, GUIDE, colour, groups
 from lab.report.tables import pivot
 from lab.solvers import cgls_steps, descend, gd_steps, lsqr_steps
-from lab.solvers.solution import Array
 
 SECTION = "6.5"
 ROWS, COLUMNS, CONDITIONS = 120, 60, (2, 4, 8, 16, 32)

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 import lab
+from lab.arithmetic import Array
 from lab.data.networks import Network, levelling_network
 from lab.experiments import Rows, experiment, formats_option, measure, number_option
 from lab.reference.digits import digits
 from lab.report import Result, Table, digits_table, legend, panels
 from lab.report.plots import BLUE, RED, colour, groups
 from lab.solvers import Solution, helmert_blocking, sparse_cholesky
-from lab.solvers.solution import Array
 from lab.solvers.sparse.orders import factor_pattern, minimum_degree
 
 SECTION = "6.6"

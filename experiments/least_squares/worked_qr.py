@@ -49,7 +49,7 @@ def trial(rng: np.random.Generator, format: str) -> Rows:
 def closing_questions() -> pd.DataFrame:
     rng = np.random.default_rng(0)
     G = gram(lab.array(prescribed(30, 4, 1e3, rng)[0], "float128"))
-    kept = [lab.lstsq(*prescribed(30, 4, 1e6, rng), "normal").digits for _ in range(21)]
+    kept = [float(lab.lstsq(*prescribed(30, 4, 1e6, rng), "normal").digits) for _ in range(21)]
     answers = {
         "κ(AᵀA) when κ(A) = 1000": lab.lstsq(G, np.ones(4)).cond,
         "digits left in float64 when κ(AᵀA) = 1e12, median of 21": np.median(kept),

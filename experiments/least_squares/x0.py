@@ -5,6 +5,7 @@ digits for each decade of X₀, QR at most one, and centring next to none, until
 off by a fair share of the spread.
 """
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ from lab.experiments import (
     methods_option,
     number_option,
 )
+from lab.experiments.least_squares._batches import rows_of
 from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, legend
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
@@ -38,20 +40,21 @@ LINE_METHODS = {
 
 def trial(shifts: Floats, methods: tuple[str, ...], rng: np.random.Generator, format: str) -> Rows:
     problem = Problem(*shifted_line(shifts), format)  # Every X₀ at once, as a batch.
-    fits = {method: problem.solve(LINE_METHODS.get(method, method)) for method in methods}
-    return [
-        {
+    rows: list[Mapping[str, object]] = []
+    for method in methods:
+        fit = problem.solve(LINE_METHODS.get(method, method))
+        columns = {
             "method": method,
-            "x0": shift,
-            "slope": slope,
-            "digits": fit.coefficient_digits[i, 1],
-            "data_digits": fit.coefficient_data_digits[i, 1],
-            "status": fit.status[i],
-            "lost_rank": fit.lost_rank[i],
+            "x0": shifts,
+            "slope": np.asarray(fit.x[:, 1]),
+            "digits": fit.coefficient_digits[:, 1],
+            "data_digits": fit.coefficient_data_digits[:, 1],
+            "status": fit.status,
+            "lost_rank": fit.lost_rank,
+            "data_overflow": fit.data_overflow,
         }
-        for method, fit in fits.items()
-        for i, (shift, slope) in enumerate(zip(shifts, np.asarray(fit.x[:, 1]), strict=True))
-    ]
+        rows += rows_of(columns)
+    return rows
 
 
 def explorer(data: pd.DataFrame) -> Explorer:
@@ -105,7 +108,7 @@ def run(
     finding = """The school sums and the normal equations lose two digits for each decade of X₀, and
         Householder and the SVD one. MGS on [A y] and centring hold on for longer, but not for ever.
         Past the data limit, even the exact slope of the stored points is wrong."""
-    return Result(data, finding, tables, figure, explorer(data))
+    return Result(data.drop(columns="data_overflow"), finding, tables, figure, explorer(data))
 
 
 if __name__ == "__main__":

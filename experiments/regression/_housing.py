@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 
 import lab
 from lab import solvers
+from lab.arithmetic import Array
 from lab.data.housing import FEATURES, load_housing
 from lab.data.portable import Floats
 from lab.solvers import centre, constant, descend, mean_gradient, standardise, with_ones
-from lab.solvers.solution import Array
 
 Gradient = Callable[[Array], Array]
 Scale = Callable[..., Array]  # as `centre` and `standardise`

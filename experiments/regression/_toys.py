@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from lab.arithmetic import Array
 from lab.data.portable import Floats
 from lab.experiments.regression._housing import path, stored
 from lab.solvers import absolute_loss, constant, exponential, grid_search, huber_loss, squared_loss
-from lab.solvers.solution import Array
 
 Penalty = Callable[[Array], Array]
 CANDIDATES = np.arange(2001) / 100

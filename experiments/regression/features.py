@@ -7,13 +7,13 @@ and κ explodes; splines are local, and κ stays small.
 import numpy as np
 
 import lab
+from lab.arithmetic import Array
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, formats_option, measure
 from lab.experiments.regression._housing import stored
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import GREY, GUIDE
 from lab.solvers import polynomial_features
-from lab.solvers.solution import Array
 
 SECTION = "3"
 PORTABLE = False

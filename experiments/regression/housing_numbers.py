@@ -98,7 +98,7 @@ def about_the_fits(s: Study) -> Numbers:
         ("intercept", *FEATURES), stated_weights.split(), fit.x, strict=True
     ):
         yield f"weight: {name}", stated, float(found)
-    yield "rank", "9", fit.rank
+    yield "rank", "9", int(fit.rank)
 
 
 def about_descent(s: Study) -> Numbers:

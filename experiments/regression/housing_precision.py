@@ -5,7 +5,6 @@ cures κ but not the 16,512-term sums, which stall in 16 bits until they are pai
 in float32.
 """
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -51,7 +50,7 @@ def trial(
         for sums, settings in SUMS.items():
             if sums == "float32" and (base.format.radix != 2 or base.format.precision >= 24):
                 continue
-            problem = Problem(given, None, replace(base, **settings))
+            problem = Problem(given, None, base.replace(**settings))
             for fit in map(problem.solve, methods):
                 with np.errstate(all="ignore"):
                     error = abs(s.testing[1] - np.asarray(A_test @ np.asarray(fit.x))).mean()

@@ -112,7 +112,7 @@ def vandermonde_claims() -> Iterator[Claim]:
     problem = Problem(
         vandermonde(t, 14), function("exp", function("sin", 4 * t)) / 2006.787453080206
     )
-    yield Claim(name, "κ", 2.2717e10, 2.2719e10, problem.solve("mgs").cond)
+    yield Claim(name, "κ", 2.2717e10, 2.2719e10, float(problem.solve("mgs").cond))
     ranges = {
         "householder": (0, 1e-6),
         "svd": (0, 1e-6),

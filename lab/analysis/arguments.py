@@ -9,32 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.tracing import Trace, Tracer
-from lab.arithmetic import Arithmetic, Array, array
-from lab.arithmetic.arrays.core import Scalar, wrap
+from lab.analysis.tracing import Trace
+from lab.arithmetic import Arithmetic, Array, Scalar, array
+from lab.arithmetic.arrays.core import data_in, wrap
+from lab.arithmetic.engines.choice import engine_for
+from lab.arithmetic.kinds import Exacts
 
 
-def _integer(value: Any) -> int | None:
+def _integer(value: object) -> int | None:
     return operator.index(value) if isinstance(value, Integral | Whole) else None
 
 
 def _counting(name: str, counts: bool = True) -> Callable[..., Any]:
     """An operator whose result on integers is a `Whole` again."""
 
-    def method(self: "Whole", *others: Any) -> Any:
+    def method(self: "Whole", *others: Any) -> object:
         if others and isinstance(others[0], list | tuple | str) and "mul" in name:
             return others[0] * self.integer
         result, integers = getattr(Scalar, name)(self, *others), list(map(_integer, others))
         if None in integers:
             return result
         still_counts = counts and all(getattr(part, "counts", True) for part in (self, *others))
-        return Whole.of(result, getattr(int, name)(self.integer, *integers), still_counts)
+        return Whole.both(result, getattr(int, name)(self.integer, *integers), still_counts)
 
     return method
 
 
 def _comparing(name: str) -> Callable[..., Any]:
-    def method(self: "Whole", other: Any) -> Any:
+    def method(self: "Whole", other: object) -> object:
         if self.counts and getattr(other, "counts", isinstance(other, Integral)):
             return getattr(int, name)(self.integer, _integer(other))
         return getattr(Scalar, name)(self, other)
@@ -54,9 +56,8 @@ class Whole(Scalar):
     counts: bool
 
     @classmethod
-    def of(cls, number: Array, integer: int, counts: bool = True) -> "Whole":
-        whole = object.__new__(cls)
-        whole._data, whole._engine = number._data, number._engine
+    def both(cls, number: Array, integer: int, counts: bool = True) -> "Whole":
+        whole = cls.of(number)
         whole.integer, whole.counts = integer, counts
         return whole
 
@@ -84,38 +85,40 @@ class Whole(Scalar):
 
 
 def shadowed(
-    function: Any, args: tuple[Any, ...], arithmetic: Arithmetic, trace: Trace
-) -> list[Any]:
+    function: Callable[..., object], args: tuple[object, ...], arithmetic: Arithmetic, trace: Trace
+) -> list[object]:
     """The arguments as lab arrays. A parameter annotated `int` or `list` stays one."""
 
-    def traced(argument: Any, annotation: str = "") -> Any:
+    def traced(argument: Any, annotation: str = "") -> object:
         if isinstance(argument, str | bool | dict | None) or callable(argument):
             return argument
         if annotation == "int" and isinstance(argument, Integral):
             return argument
         if annotation.startswith("list") and isinstance(argument, list):
             return [traced(part, "list") for part in argument]
-        stored = array(argument, arithmetic)
-        tracer = trace.tracer(stored._engine)
-        result = wrap(tracer.adopt(stored._data, stored._engine), tracer)
-        return Whole.of(result, int(argument)) if isinstance(argument, Integral) else result
+        tracer = trace.tracer(engine_for(arithmetic))
+        result = wrap(data_in(tracer, array(argument, arithmetic)), tracer)
+        return Whole.both(result, int(argument)) if isinstance(argument, Integral) else result
 
     parameters = inspect.signature(function).parameters.values() if trace.filename else ()
     annotations = [str(getattr(p.annotation, "__name__", p.annotation)).lower() for p in parameters]
     return list(map(traced, args, [*annotations, *[""] * len(args)]))
 
 
-def unshadowed(value: Any, found: list[tuple[Any, float]]) -> Any:
+def unshadowed(value: object, trace: Trace, found: list[tuple[Exacts, float]]) -> object:
     """A returned value as plain lab arrays, whose nodes and digits are added to `found`."""
-    if isinstance(value, Array) and isinstance(value._engine, Tracer):
-        found.append((np.ravel(value._data), value.arithmetic.format.digits))
-        return wrap(value._engine.values(value._data), value._engine.engine)
+    if isinstance(value, Array) and (tracer := trace.tracer_of(value)):
+        nodes = data_in(tracer, value)
+        found.append((np.ravel(nodes), value.arithmetic.format.digits))
+        return wrap(tracer.values(nodes), tracer.engine)
     if isinstance(value, list | tuple):
-        parts = [unshadowed(part, found) for part in value]
+        parts = [unshadowed(part, trace, found) for part in value]
         return getattr(type(value), "_make", type(value))(parts)
     if isinstance(value, dict):
-        return {key: unshadowed(part, found) for key, part in value.items()}
+        return {key: unshadowed(part, trace, found) for key, part in value.items()}
     if is_dataclass(value) and not isinstance(value, type):
         names = (field.name for field in fields(value) if field.init)
-        return replace(value, **{name: unshadowed(getattr(value, name), found) for name in names})
+        return replace(
+            value, **{name: unshadowed(getattr(value, name), trace, found) for name in names}
+        )
     return value

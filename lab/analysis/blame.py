@@ -6,10 +6,11 @@ A step is tried by replaying the exact computation with that step's errors alone
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lab.analysis.shadows import RULES, Node, Step, correct_digits, dot, evaluate, mp, products
 from lab.arithmetic import codes
+from lab.arithmetic.conversions import Mpf
 
 NOTICEABLE = 1.0  # digits
 
@@ -32,7 +33,7 @@ def ancestors(nodes: Sequence[Node]) -> set[Node]:
 def vanished(step: Step) -> float:
     """How many fewer correct digits a step's results have than its operands."""
     nodes = step.nodes
-    operands: list[Any] = [[parent for node in nodes for parent in node.parents]]
+    operands: list[Sequence[Node]] = [[parent for node in nodes for parent in node.parents]]
     if not step.adds:  # A factor's error matters whatever its size, unlike an addend's.
         operands = list(zip(*(node.parents for node in nodes), strict=False))
     before = min((correct_digits(operand, step.limit) for operand in operands), default=step.limit)
@@ -47,7 +48,7 @@ def cancels(step: Step) -> bool:
     return bool(terms > 16 * mp.fsum((node.shadow for node in step.nodes), squared=True))
 
 
-def _terms(node: Node) -> list[Any]:
+def _terms(node: Node) -> list[Mpf]:
     operands = [parent.shadow for parent in node.parents]
     if node.rule is dot:
         return products(operands)
@@ -60,11 +61,11 @@ class Blame:
         self.steps, self.upstream = steps, ancestors(result)
 
     def _replay(
-        self, wanted: Sequence[Node], change: Callable[[Step, Node, Any], Any]
-    ) -> list[Any]:
+        self, wanted: Sequence[Node], change: Callable[[Step, Node, Mpf], Mpf]
+    ) -> list[Mpf]:
         """The wanted nodes, when `change` may replace each exact value on the way to them."""
         needed = ancestors(wanted)
-        changed: dict[Node, Any] = {}
+        changed: dict[Node, Mpf] = {}
         for step in self.steps:
             for node in filter(needed.__contains__, step.nodes):
                 value = node.shadow
@@ -77,7 +78,7 @@ class Blame:
     @cached_property
     def cancellations(self) -> list[Cancellation]:
         """Each place where a sum cancelled and lost digits, the costliest first."""
-        sites: dict[Any, list[tuple[float, Step]]] = defaultdict(list)
+        sites: dict[object, list[tuple[float, Step]]] = defaultdict(list)
         for step in filter(cancels, self.steps):
             if (lost := vanished(step)) > NOTICEABLE / 2:
                 sites[step.site].append((lost, step))
@@ -85,7 +86,7 @@ class Blame:
         found = [Cancellation(step, lost, self._cost(step.site)) for lost, step in worst]
         return sorted(found, key=lambda each: (round(each.cost, 1), each.vanished), reverse=True)
 
-    def _cost(self, site: Any) -> float:
+    def _cost(self, site: object) -> float:
         if self.limit - self.digits <= NOTICEABLE:
             return 0.0
         values = self._replay(
@@ -100,7 +101,7 @@ class Blame:
         upstream = ancestors(nodes)
         for line in {step.line for step in self.steps if not upstream.isdisjoint(step.nodes)}:
 
-            def with_rounding(step: Step, node: Node, x: Any, line: int = line) -> Any:
+            def with_rounding(step: Step, node: Node, x: Mpf, line: int = line) -> Mpf:
                 if step.line != line or not node.rule:
                     return x
                 return x + (node.computed - evaluate(node.rule, [p.computed for p in node.parents]))

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from functools import partial
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from lab.analysis.blame import NOTICEABLE, Blame
 from lab.analysis.listing import Explanation, Line
 from lab.analysis.shadows import RULES, Node, Step, correct_digits, mp
 from lab.analysis.tracing import Trace
-from lab.arithmetic import ArithmeticLike, as_arithmetic, codes
-from lab.arithmetic.arrays.core import find_engine
+from lab.arithmetic import ArithmeticLike, arithmetic_of, as_arithmetic, codes
 from lab.arithmetic.engines.choice import observer
+from lab.arithmetic.kinds import Exacts
 
 EVENT_MARKS = {
     codes.OVERFLOW: "overflow",
@@ -27,7 +28,7 @@ EVENT_MARKS = {
 
 
 def explain(
-    function: Callable[..., Any], *args: Any, arithmetic: ArithmeticLike | None = None
+    function: Callable[..., object], *args: object, arithmetic: ArithmeticLike | None = None
 ) -> Explanation:
     """Run `function(*args)` beside exact arithmetic on the same stored inputs, line by line.
 
@@ -38,8 +39,8 @@ def explain(
     >>> explain(lambda x: (x + 1) - x, 12345.0).digits
     0.0
     """
-    own = find_engine(args)
-    arithmetic = as_arithmetic(arithmetic or (own.arithmetic if own else "dec4"))
+    own = arithmetic_of(*args)
+    arithmetic = as_arithmetic(arithmetic or own or "dec4")
     code = _code_of(function)
     trace = Trace(code.co_filename if code else "")
     arguments = shadowed(function, args, arithmetic, trace)
@@ -49,8 +50,8 @@ def explain(
     finally:
         observer.reset(token)
 
-    found: list[tuple[Any, float]] = []
-    value = unshadowed(returned, found)
+    found: list[tuple[Exacts, float]] = []
+    value = unshadowed(returned, trace, found)
     if not found and isinstance(returned, float | np.ndarray):  # as in `return float(x)`
         left = [np.ravel(data) for data in trace.exits.values()][-1:]
         same = (
@@ -80,7 +81,7 @@ def explain(
     )
 
 
-def _code_of(function: Any) -> Any:
+def _code_of(function: Any) -> CodeType | None:
     while isinstance(function, partial):
         function = function.func
     if not callable(function):

@@ -20,7 +20,7 @@ STYLES = "", "text-align:left;white-space:pre;font-family:monospace", "", "", "t
 
 @dataclass
 class Line:
-    value: Any = None
+    value: object = None
     digits: float | None = None
     marks: list[str] = field(default_factory=list)
     worst_pass: tuple[int, int] = (1, 1)  # which, and of how many
@@ -41,13 +41,13 @@ class Explanation:
     branches: list[int]  # lines where a comparison went the other way than the shadow's
     lines: dict[int, Line]
 
-    def _rows(self) -> list[tuple[Any, ...]]:
+    def _rows(self) -> list[tuple[object, ...]]:
         numbers, filename = set(self.lines), ""
         if self.code and any(numbers):
             filename = self.code.co_filename
             numbers |= {self.code.co_firstlineno, *(n for *_, n in self.code.co_lines() if n)}
         source = (linecache.getline(filename, number).rstrip() for number in sorted(numbers))
-        rows = []
+        rows: list[tuple[object, ...]] = []
         for number, text in zip(
             sorted(numbers), textwrap.dedent("\n".join(source)).split("\n"), strict=False
         ):
@@ -61,7 +61,7 @@ class Explanation:
             rows.append((number or "", text, *figures, "; ".join(notes)))
         return rows
 
-    def _brief(self, value: Any) -> str:
+    def _brief(self, value: object) -> str:
         numbers = value.exact() if isinstance(value, Array) else np.asarray(value)
         if numbers.size > 2:
             return f"{' × '.join(map(str, numbers.shape))} numbers"

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from lab.arithmetic import codes
+from lab.arithmetic.conversions import Mpf, to_mpmath
 from lab.arithmetic.engines import elementary
-from lab.arithmetic.exact import exact
+from lab.arithmetic.kinds import Exacts
 from lab.reference.solutions import context
 
 # Enough for a sum that spans all of float64. The last 40 digits are treated as noise.
 mp, trusted = context(700), context(660)
 NOISE = mp.mpf(10) ** -660
 
-Rule = Callable[..., Any]
+Rule = Callable[..., Mpf]
 
 
 class Node:
@@ -24,10 +24,10 @@ class Node:
     __slots__ = ("computed", "parents", "rule", "shadow", "value")
 
     def __init__(
-        self, value: Any, rule: Rule | None = None, parents: Sequence["Node"] = ()
+        self, value: object, rule: Rule | None = None, parents: Sequence["Node"] = ()
     ) -> None:
         self.value, self.rule, self.parents = value, rule, parents
-        self.computed = self.shadow = to_shadow(value)
+        self.computed = self.shadow = to_mpmath(value, mp)
         if rule:
             self.shadow = evaluate(rule, [parent.shadow for parent in parents])
 
@@ -37,8 +37,8 @@ class Step:
     """One array operation."""
 
     line: int
-    site: tuple[Any, ...]  # the chain of calls from that line, the same on each pass of a loop
-    results: Any
+    site: tuple[object, ...]  # the chain of calls from that line, the same on each pass of a loop
+    results: Exacts
     limit: float  # the digits of its format
     events: int
     adds: bool
@@ -48,14 +48,7 @@ class Step:
         return list(np.ravel(self.results))
 
 
-def to_shadow(number: Any) -> Any:
-    value = number if isinstance(number, float) else exact(number)
-    if isinstance(value, float):
-        return mp.mpf(value)
-    return mp.mpf(int(value.numerator)) / int(value.denominator)
-
-
-def evaluate(rule: Rule, operands: Sequence[Any]) -> Any:
+def evaluate(rule: Rule, operands: Sequence[Mpf]) -> Mpf:
     try:
         result = rule(*operands)
     except ZeroDivisionError:
@@ -65,22 +58,22 @@ def evaluate(rule: Rule, operands: Sequence[Any]) -> Any:
     return mp.nan if isinstance(result, mp.mpc) else mp.mpf(result)
 
 
-def total(*terms: Any) -> Any:
+def total(*terms: Mpf) -> Mpf:
     """A sum that is zero but for the shadow's own rounding is zero."""
     result = mp.fsum(terms)
     return mp.zero if abs(result) < NOISE * abs(terms[0] if terms else 0) else result
 
 
-def products(factors: Sequence[Any]) -> list[Any]:
+def products(factors: Sequence[Mpf]) -> list[Mpf]:
     """The first half times the second."""
     return [x * y for x, y in zip(factors, factors[len(factors) // 2 :], strict=False)]
 
 
-def dot(*factors: Any) -> Any:
+def dot(*factors: Mpf) -> Mpf:
     return total(*products(factors))
 
 
-RULES: dict[Any, Rule] = {
+RULES: dict[int | str, Rule] = {
     codes.CONVERT: lambda x: x,
     codes.ADD: total,
     codes.SUBTRACT: lambda x, y: total(x, -y),
@@ -90,30 +83,31 @@ RULES: dict[Any, Rule] = {
     codes.SQRT: mp.sqrt,
     codes.FMA: lambda x, y, z: total(x * y, z),
     **{
-        ufunc: getattr(mp, name)
-        for ufunc, name in elementary.MPFR_NAMES.items()
-        if hasattr(mp, name)
+        name: getattr(mp, theirs)
+        for name, theirs in elementary.MPFR_NAMES.items()
+        if hasattr(mp, theirs)
     },
-    np.exp2: lambda x: 2**x,
-    np.log2: lambda x: mp.log(x, 2),
-    np.cbrt: lambda x: mp.sign(x) * mp.cbrt(abs(x)),
-    np.power: mp.power,
-    np.negative: lambda x: -x,
-    np.absolute: abs,
-    np.copysign: lambda x, y: -abs(x) if y < 0 else abs(x),
-    np.sign: mp.sign,
-    np.floor: mp.floor,
-    np.ceil: mp.ceil,
-    np.trunc: int,
-    np.rint: mp.nint,
-    np.floor_divide: lambda x, y: mp.floor(x / y),
-    np.remainder: lambda x, y: x % y,
-    np.fmod: lambda x, y: x - y * int(x / y),
+    "exp2": lambda x: 2**x,
+    "log2": lambda x: mp.log(x, 2),
+    "cbrt": lambda x: mp.sign(x) * mp.cbrt(abs(x)),
+    "lgamma": lambda x: mp.log(abs(mp.gamma(x))),
+    "power": mp.power,
+    "negative": lambda x: -x,
+    "absolute": abs,
+    "copysign": lambda x, y: -abs(x) if y < 0 else abs(x),
+    "sign": mp.sign,
+    "floor": mp.floor,
+    "ceil": mp.ceil,
+    "trunc": int,
+    "rint": mp.nint,
+    "floor_divide": lambda x, y: mp.floor(x / y),
+    "remainder": lambda x, y: x % y,
+    "fmod": lambda x, y: x - y * int(x / y),
 }
 
 
 def correct_digits(
-    nodes: Sequence[Node], limit: float, values: Iterable[Any] | None = None
+    nodes: Sequence[Node], limit: float, values: Iterable[Mpf] | None = None
 ) -> float:
     """Those of the nodes' own values in the 2-norm, or of other `values` in their place."""
     values = (node.computed for node in nodes) if values is None else values

@@ -1,21 +1,20 @@
 """An engine that lets a real one do the arithmetic, and keeps a shadow beside each result."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from types import FrameType
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lab.analysis import shadows
 from lab.analysis.shadows import RULES, Node, Rule, Step, mp
-from lab.arithmetic import codes
-from lab.arithmetic.engines.binary import BinaryEngine
-from lab.arithmetic.engines.interface import Data, Engine
+from lab.arithmetic import Array, codes
+from lab.arithmetic.arrays.core import serves
+from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
 from lab.arithmetic.engines.ranking import ranks
 from lab.arithmetic.exact import as_numbers, as_written, each
+from lab.arithmetic.kinds import Floats, Integers, Numbers
 from lab.arithmetic.tally import watch
 
 MOST_OPERATIONS = 2_000_000
@@ -28,7 +27,7 @@ class Trace:
     def __init__(self, filename: str) -> None:
         self.filename, self.operations = filename, 0
         self.steps: list[Step] = []
-        self.exits: dict[int, Any] = {}  # the last data to leave the format on each line
+        self.exits: dict[int, Data] = {}  # the last data to leave the format on each line
         self.branches: set[int] = set()
         self._tracers: dict[Engine, Tracer] = {}
 
@@ -37,7 +36,10 @@ class Trace:
             self._tracers[engine] = Tracer(engine, self)
         return self._tracers[engine]
 
-    def locate(self) -> tuple[int, tuple[Any, ...]]:
+    def tracer_of(self, x: Array) -> "Tracer | None":
+        return next((tracer for tracer in self._tracers.values() if serves(tracer, x)), None)
+
+    def locate(self) -> tuple[int, tuple[object, ...]]:
         """The innermost running line of the file, and the calls from there to here."""
         frame: FrameType | None = sys._getframe(1)
         calls = []
@@ -56,7 +58,7 @@ class Trace:
             )
 
 
-def as_node(number: Any) -> Node:
+def as_node(number: object) -> Node:
     return number if isinstance(number, Node) else Node(number)
 
 
@@ -67,13 +69,13 @@ class Tracer(Engine):
 
     def __init__(self, engine: Engine, trace: Trace) -> None:
         super().__init__(engine.arithmetic)
-        self.engine, self.trace = engine, trace
+        self.engine, self.trace, self.dtype = engine, trace, engine.dtype
 
-    def values(self, data: Data) -> Any:
+    def values(self, data: Data) -> Data:
         values = each(lambda x: x.value if isinstance(x, Node) else x, data)
-        return np.asarray(values, float)[()] if isinstance(self.engine, BinaryEngine) else values
+        return np.asarray(values, self.dtype)[()]
 
-    def leave(self, data: Data) -> NDArray[np.float64]:
+    def leave(self, data: Data) -> Floats:
         line = self.trace.locate()[0]
         self.trace.exits.pop(line, None)
         self.trace.exits[line] = data
@@ -96,7 +98,7 @@ class Tracer(Engine):
     def _map(
         self, compute: Callable[..., Data], rule: Rule, *operands: Data, adds: bool = False
     ) -> Data:
-        def node(value: Any, *parents: Any) -> Node:
+        def node(value: object, *parents: object) -> Node:
             return Node(value, rule, tuple(map(as_node, parents)))
 
         plain = [self.values(x) for x in operands]
@@ -123,11 +125,22 @@ class Tracer(Engine):
 
         return self._record(compute, link, adds=rule in (shadows.total, shadows.dot))
 
-    def store(self, values: Any) -> Data:
+    def store(self, values: Numbers) -> Data:
+        return self._stored(self.engine.store, values)
+
+    def bound(self, values: Numbers) -> Data:
+        return self._stored(self.engine.bound, values)
+
+    def settle(self, data: Data) -> Data:
+        values = self.values(data)
+        unchanged = self.engine.settle(values) is values
+        return data if unchanged else self._map(self.engine.settle, RULES[codes.CONVERT], data)
+
+    def _stored(self, store: Callable[[Numbers], Data], values: Numbers) -> Data:
         given = as_written(values) if self.format.radix == 10 else as_numbers(values)
         rule = RULES[codes.CONVERT]
         link = lambda stored: each(lambda x, y: Node(x, rule, (Node(y),)), stored, given)  # noqa: E731
-        return self._record(lambda: self.engine.store(values), link)
+        return self._record(lambda: store(values), link)
 
     def convert(self, data: Data, source: Engine) -> Data:
         plain, real = source.values(data), getattr(source, "engine", source)
@@ -165,23 +178,23 @@ class Tracer(Engine):
         compute = partial(self.engine.norm, self.values(x), axis)
         return self._fold(compute, lambda *x: mp.sqrt(mp.fsum(x, squared=True)), [x], axis, False)
 
-    def function(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        return self._map(partial(self.engine.function, ufunc), RULES[ufunc], *operands)
+    def function(self, name: str, *operands: Data) -> Data:
+        return self._map(partial(self.engine.function, name), RULES[name], *operands)
 
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        return self._map(partial(self.engine.signed, ufunc), RULES[ufunc], *operands)
+        return self._map(partial(self.engine.signed, ufunc), RULES[ufunc.__name__], *operands)
 
-    def logb(self, data: Data) -> Any:
+    def logb(self, data: Data) -> Integers:
         return self.engine.logb(self.values(data))
 
-    def inspect(self, question: Callable[..., Any], *operands: Data) -> Any:
+    def inspect(self, question: Callable[..., Answer], *operands: Data) -> Answer:
         answer = self.engine.inspect(question, *map(self.values, operands))
         true = [each(lambda node: shadows.trusted.mpf(node.shadow), data) for data in operands]
-        if not np.array_equal(answer, question(*ranks(true)[0])):
+        if not np.array_equal(np.asarray(answer), np.asarray(question(*ranks(true)[0]))):
             self.trace.branches.add(self.trace.locate()[0])
         return answer
 
-    def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
+    def ranked(self, *operands: Data) -> Ranked:
         """Equal values are ranked by their shadows, so that each keeps its own."""
         nodes = {node for data in operands for node in np.ravel(data)}
         numbers = [node for node in nodes if not mp.isnan(node.computed)]

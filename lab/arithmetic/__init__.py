@@ -1,22 +1,12 @@
 """Emulated arithmetic: formats, rounding, compiled kernels and the array type."""
 
-from lab.arithmetic.arrays import dispatch
-from lab.arithmetic.arrays.core import Array, array, fma
+from lab.arithmetic.arrays import Array, Scalar, arithmetic_of, array, fma
 from lab.arithmetic.compiled.threading import threads
 from lab.arithmetic.formats import FORMATS, Format
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike, as_arithmetic
 from lab.arithmetic.tally import events
 
 __all__ = [
-    "FORMATS",
-    "Arithmetic",
-    "ArithmeticLike",
-    "Array",
-    "Format",
-    "array",
-    "as_arithmetic",
-    "dispatch",
-    "events",
-    "fma",
-    "threads",
-]
+    "FORMATS", "Arithmetic", "ArithmeticLike", "Array", "Format", "Scalar", "arithmetic_of",
+    "array", "as_arithmetic", "events", "fma", "threads",
+]  # fmt: skip

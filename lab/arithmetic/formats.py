@@ -2,13 +2,24 @@
 
 import math
 import re
-from dataclasses import dataclass, field
 from decimal import Context
 from fractions import Fraction
 from numbers import Integral
+from typing import SupportsIndex
+
+from attrs import field, frozen
+
+# What a custom format's text says of the special values that it lacks.
+LACKS = {"no_infinity": "has_infinity", "no_nan": "has_nan"}
 
 
-@dataclass(frozen=True, repr=False)
+def _integer(value: SupportsIndex) -> int:
+    if not isinstance(value, Integral):
+        raise TypeError(f"precision, emin and emax must be integers, not {value!r}")
+    return int(value)
+
+
+@frozen(slots=False, repr=False)
 class Format:
     """A binary format of 2 to 53 bits whose range fits in float64's.
 
@@ -19,19 +30,14 @@ class Format:
     15.5
     """
 
-    precision: int
-    emin: int
-    emax: int
-    name: str = field(default="", compare=False, kw_only=True)
+    precision: int = field(converter=_integer)
+    emin: int = field(converter=_integer)
+    emax: int = field(converter=_integer)
+    name: str = field(default="", eq=False, kw_only=True)
     has_infinity: bool = field(default=True, kw_only=True)
     has_nan: bool = field(default=True, kw_only=True)
 
-    def __post_init__(self) -> None:
-        for attribute in ("precision", "emin", "emax"):
-            value = getattr(self, attribute)
-            if not isinstance(value, Integral):
-                raise TypeError(f"{attribute} must be an integer, not {value!r}")
-            object.__setattr__(self, attribute, int(value))
+    def __attrs_post_init__(self) -> None:
         if not 2 <= self.precision <= 53:
             raise ValueError(f"precision must be 2 to 53 bits, not {self.precision}")
         if not -1022 <= self.emin <= self.emax <= 1023:
@@ -41,7 +47,8 @@ class Format:
             )
 
     def __repr__(self) -> str:
-        return self.name or f"binary({self.precision},{self.emin},{self.emax})"
+        lacks = "".join(f",{word}" for word, name in LACKS.items() if not getattr(self, name))
+        return self.name or f"binary({self.precision},{self.emin},{self.emax}{lacks})"
 
     @property
     def radix(self) -> int:
@@ -106,7 +113,7 @@ class Format:
 class WideFormat(Format):
     """A binary format whose numbers do not fit in a float64."""
 
-    def __post_init__(self) -> None:
+    def __attrs_post_init__(self) -> None:
         """The limits of float64 do not apply."""
 
 
@@ -146,8 +153,12 @@ def as_format(format: str | Format) -> Format:
         raise TypeError(f"a format is a name such as 'float16' or a lab.Format, not {format!r}")
     if format in FORMATS:
         return FORMATS[format]
-    if custom := re.fullmatch(r"binary\((\d+), *(-?\d+), *(-?\d+)\)", format):
-        return Format(*map(int, custom.groups()))
+    if custom := re.fullmatch(r"binary\((\d+), *(-?\d+), *(-?\d+)((?:, *\w+)*)\)", format):
+        precision, emin, emax = map(int, custom.groups()[:3])
+        words = re.findall(r"\w+", custom[4])
+        if set(words) <= LACKS.keys():
+            has_infinity, has_nan = (word not in words for word in LACKS)
+            return Format(precision, emin, emax, has_infinity=has_infinity, has_nan=has_nan)
     binary = ", ".join(name for name, known in FORMATS.items() if known.radix == 2)
     raise ValueError(
         f"unknown format {format!r}; choose from {binary}, dec1 to dec34, "

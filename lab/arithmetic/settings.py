@@ -1,19 +1,25 @@
 """`Arithmetic`: a format, and how operations in it round and accumulate."""
 
-from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
+from attrs import evolve, field, fields_dict, frozen
+
 from lab.arithmetic.codes import ROUNDINGS
 from lab.arithmetic.formats import Format, as_format, exact_accumulator
-from lab.arithmetic.streams import Stream
+from lab.arithmetic.streams import Stream, named_stream
 
 ORDERS = ("sequential", "pairwise")
 SWITCHES = ("fma", "subnormals", "saturate")
+SETTINGS = ("rounding", "accumulate", "order", *SWITCHES, "seed")
 
 
-@dataclass(frozen=True, init=False, repr=False)
+def _as_accumulator(accumulate: str | Format | None) -> str | Format | None:
+    return accumulate if accumulate is None or accumulate == "exact" else as_format(accumulate)
+
+
+@frozen(slots=False, repr=False)
 class Arithmetic:
     """A format with its rounding mode and its rules for sums. Equality ignores the seed.
 
@@ -23,40 +29,23 @@ class Arithmetic:
     bfloat16:rounding=up:accumulate=float32
     """
 
-    format: Format
-    _: KW_ONLY
+    format: Format = field(converter=as_format)
     rounding: str = "nearest"
-    accumulate: Format | str | None = None
+    accumulate: Format | str | None = field(default=None, converter=_as_accumulator)
     order: str = "sequential"
     fma: bool = False
     subnormals: bool = True
     saturate: bool = False
-    seed: int | None = field(default=None, compare=False)
+    seed: int | None = field(default=None, eq=False)
+    stream: Stream | None = field(eq=False, kw_only=True)
 
-    def __init__(
-        self,
-        format: str | Format,
-        rounding: str = "nearest",
-        accumulate: str | Format | None = None,
-        order: str = "sequential",
-        fma: bool = False,
-        subnormals: bool = True,
-        saturate: bool = False,
-        seed: int | None = None,
-    ) -> None:
-        if accumulate is not None and accumulate != "exact":
-            accumulate = as_format(accumulate)
-        values = as_format(format), rounding, accumulate, order, fma, subnormals, saturate, seed
-        vars(self).update(zip((each.name for each in fields(self)), values, strict=True))
-        self._check()
-        self.stream: Stream | None
-        self.engine: Any  # Built on first use, and never pickled.
-        vars(self).update(stream=Stream(seed) if rounding == "stochastic" else None, engine=None)
+    @stream.default
+    def _own_stream(self) -> Stream | None:
+        if self.seed is not None and not (isinstance(self.seed, Integral) and self.seed >= 0):
+            raise ValueError(f"seed must be a non-negative integer, not {self.seed!r}")
+        return Stream(self.seed) if self.rounding == "stochastic" else None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"engine": None}
-
-    def _check(self) -> None:
+    def __attrs_post_init__(self) -> None:
         for name, choices in (("rounding", ROUNDINGS), ("order", ORDERS)):
             if getattr(self, name) not in choices:
                 raise ValueError(
@@ -65,8 +54,6 @@ class Arithmetic:
         for name in SWITCHES:
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name} must be True or False, not {getattr(self, name)!r}")
-        if self.seed is not None and not (isinstance(self.seed, Integral) and self.seed >= 0):
-            raise ValueError(f"seed must be a non-negative integer, not {self.seed!r}")
         if self.rounding == "odd" and self.format.radix == 10:
             raise ValueError(f"rounding to odd is for binary formats, and {self.format} is decimal")
         if isinstance(self.accumulate, Format) and not self.accumulate.holds(self.format):
@@ -76,20 +63,31 @@ class Arithmetic:
             )
 
     def __str__(self) -> str:
-        changed = (each.name for each in fields(self)[1:] if vars(self)[each.name] != each.default)
-        return ":".join([str(self.format), *(f"{name}={vars(self)[name]}" for name in changed)])
+        usual = fields_dict(Arithmetic)
+        changed = (name for name in SETTINGS if getattr(self, name) != usual[name].default)
+        return ":".join([str(self.format), *(f"{name}={getattr(self, name)}" for name in changed)])
 
     def __repr__(self) -> str:
         return f"<Arithmetic {self}>"
+
+    def replace(self, **settings: Any) -> "Arithmetic":
+        """A new arithmetic like this one, with some settings changed."""
+        return Arithmetic(
+            **{name: getattr(self, name) for name in ("format", *SETTINGS)} | settings
+        )
 
     @property
     def u(self) -> float:
         """The largest relative error of one rounding: twice the format's, unless to nearest."""
         return self.format.u * (1 if self.rounding.startswith("nearest") else 2)
 
+    def can_stall(self, terms: int) -> bool:
+        """Whether a sum this long can stop growing."""
+        return self.order != "pairwise" and terms * self.accumulator().u > 1
+
     def cure_for_stalling(self, terms: int) -> str:
         """Advice if sums this long can stop growing, and otherwise nothing."""
-        if self.order == "pairwise" or terms * self.accumulator().u <= 1:
+        if not self.can_stall(terms):
             return ""
         return f"sums of {terms} terms can stall: try order='pairwise' or a wider accumulate"
 
@@ -100,9 +98,7 @@ class Arithmetic:
         if self.accumulate == "exact":  # Only the sign of a zero sum still depends on the mode.
             rounding = "down" if self.rounding == "down" else "nearest"
             return Arithmetic(exact_accumulator(self.format), rounding)
-        wider = replace(self, format=as_format(self.accumulate), accumulate=None)
-        vars(wider)["stream"] = self.stream
-        return wider
+        return evolve(self, format=self.accumulate, accumulate=None)
 
 
 ArithmeticLike: TypeAlias = str | Format | Arithmetic
@@ -114,8 +110,12 @@ def as_arithmetic(arithmetic: ArithmeticLike) -> Arithmetic:
         return arithmetic
     if not isinstance(arithmetic, str):
         return Arithmetic(arithmetic)
-    name, *settings = arithmetic.split(":")
-    return Arithmetic(name, **dict(map(_setting, settings))) if settings else _plain(name)
+    name, *parts = arithmetic.split(":")
+    if not parts:
+        return _plain(name)
+    made = Arithmetic(name, **dict(map(_setting, parts)))
+    named = made.stream and made.seed is not None
+    return evolve(made, stream=named_stream(made.seed)) if named else made
 
 
 _plain = cache(Arithmetic)
@@ -123,9 +123,8 @@ _plain = cache(Arithmetic)
 
 def _setting(text: str) -> tuple[str, Any]:
     name, _, value = text.partition("=")
-    names = [each.name for each in fields(Arithmetic)[1:]]
-    if name not in names or not value:
-        raise ValueError(f"{text!r} is not NAME=VALUE with NAME one of {', '.join(names)}")
+    if name not in SETTINGS or not value:
+        raise ValueError(f"{text!r} is not NAME=VALUE with NAME one of {', '.join(SETTINGS)}")
     if name in SWITCHES:
         return name, {"true": True, "false": False}.get(value.lower(), value)
     return name, int(value) if name == "seed" and value.isdecimal() else value

@@ -85,6 +85,16 @@ def watch(thorough: bool = False, members: int = 0) -> Iterator[Events]:
 
 
 @contextmanager
+def unwatched() -> Iterator[None]:
+    """Keep a block's operations out of every tally."""
+    token = current.set(Events())
+    try:
+        yield
+    finally:
+        current.reset(token)
+
+
+@contextmanager
 def events() -> Iterator[Events]:
     """Count the operations and the exceptional events of a block, in this thread.
 

@@ -25,7 +25,9 @@ def _protect_input(file: BinaryIO, out: Path) -> None:
         source = os.fstat(file.fileno())
     except io.UnsupportedOperation:  # a stream in memory
         return
-    for path in (out / f"fit.{kind}" for kind in ("csv", "md", "tex", "png", "pdf")):
+    for path in (
+        out / f"fit.{kind}" for kind in ("csv", "md", "tex", "png", "pdf", "summary.json")
+    ):
         if path.exists() and os.path.samestat(source, path.stat()):
             raise ValueError(f"the results would replace the input, {path}; choose another --out")
 

@@ -2,100 +2,134 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lab.arithmetic import ArithmeticLike, Array, array, as_arithmetic, codes
-from lab.arithmetic.arrays.core import find_engine, wrap
-from lab.arithmetic.engines.binary import BinaryEngine
-from lab.arithmetic.engines.choice import engine_for
+from lab.arithmetic import (
+    Arithmetic,
+    ArithmeticLike,
+    Array,
+    arithmetic_of,
+    array,
+    as_arithmetic,
+    codes,
+)
+from lab.arithmetic.exact import as_written
+from lab.arithmetic.kinds import Exacts, Integers, Mask, Numbers, Shape
 from lab.arithmetic.tally import watch
+from lab.fitting.independence import clearly_independent
 from lab.fitting.running import chunks
-from lab.reference.inputs import checked_problem
+from lab.reference.inputs import checked_problem, full_shapes, require_finite
 from lab.reference.rational import ExactProblem
-from lab.solvers import back_substitute, cholesky
-from lab.solvers.batches import diagonal, identity
 
+# A member of the batch and, if b has columns, one of those.
 Index = tuple[int, ...]
-CLEAR_CONDITION = 1e5  # Rounding in float64 cannot make dependent columns look this good.
+
+
+def _part(A: Exacts, b: Exacts, index: Index) -> tuple[Exacts, Exacts]:
+    """The matrix and the vector at an index. A member alone has a zero vector if b has columns."""
+    member, column = index[: A.ndim - 2], index[A.ndim - 2 :]
+    if b.ndim < A.ndim or column:
+        return A[member], b[member].T[column]
+    return A[member], np.zeros(A.shape[-2])
 
 
 class GivenProblem:
     """A checked, exact copy of the user's data, with each member's exact solution on demand."""
 
-    def __init__(self, A: Any, b: Any, decimal: bool = False) -> None:
+    def __init__(self, A: Numbers, b: Numbers, decimal: bool = False) -> None:
         self.A, self.b = checked_problem(A, b, decimal)
         self._members: dict[Index, ExactProblem] = {}
 
     def __call__(self, index: Index = ()) -> ExactProblem:
         if index not in self._members:
-            self._members[index] = ExactProblem(self.A[index], self.b[index])
+            self._members[index] = ExactProblem(*_part(self.A, self.b, index))
         return self._members[index]
+
+    def as_typed(self, index: Index) -> ExactProblem:
+        """The problem with its floats read as they print."""
+        return ExactProblem(*map(as_written, _part(self.A, self.b, index)))
 
 
 class StoredProblem:
     """To share one reference between arithmetics, pass a `GivenProblem` as A, and None as b."""
 
-    def __init__(self, A: Any, b: Any, arithmetic: ArithmeticLike | None = None) -> None:
+    def __init__(
+        self, A: Numbers | GivenProblem, b: Numbers | None, arithmetic: ArithmeticLike | None = None
+    ) -> None:
         self.arithmetic = as_arithmetic(_own_arithmetic(A, b) if arithmetic is None else arithmetic)
-        decimal = self.arithmetic.format.radix == 10
-        self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)
-        self.batch: Index = given.b.shape[:-1]
-        with watch(members=math.prod(self.batch)) as seen:
-            self.A, self.b = self._store(given.A, A), self._store(given.b, b)
-        self.overflowed: NDArray[np.bool_] = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(
-            self.batch
-        )
         self._members: dict[Index, ExactProblem] = {}
+        if isinstance(A, Array) and isinstance(b, Array) and _are_in(self.arithmetic, A, b):
+            # Storing changes nothing, so one copy serves as both the given and the stored data.
+            self.A, self.b = map(_snapshot, (A, b), "Ab", full_shapes(A.shape, b.shape))
+            self.overflowed: Mask = np.zeros(self.batch, bool)
+            return
+        if b is None and not isinstance(A, GivenProblem):
+            raise TypeError("b must be numbers, not None")
+        decimal = self.arithmetic.format.radix == 10
+        self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)  # type: ignore[arg-type]
+        with watch(members=math.prod(given.A.shape[:-2])) as seen:
+            self.A, self.b = array(given.A, self.arithmetic), array(given.b, self.arithmetic)
+        self.overflowed = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(self.batch)
 
-    def _store(self, numbers: NDArray[Any], source: Any) -> Array:
-        """Numbers that came in this very arithmetic need no second copy."""
-        engine = engine_for(self.arithmetic)
-        if isinstance(engine, BinaryEngine) and getattr(source, "_engine", None) is engine:
-            return wrap(numbers, engine)
-        return array(numbers, self.arithmetic)
+    @cached_property
+    def given(self) -> GivenProblem:
+        return GivenProblem(self.A, self.b)
+
+    @property
+    def batch(self) -> Shape:
+        return self.A.shape[:-2]
+
+    @property
+    def sides(self) -> Shape:
+        """(k,) if b has k columns, and else ()."""
+        return self.b.shape[len(self.batch) + 1 :]
 
     def stored(self, index: Index = ()) -> ExactProblem:
         """One member of the batch, as the format holds it."""
         if index not in self._members:
-            A, b, given = self.A[index].exact(), self.b[index].exact(), self.given(index)
+            member, given = index[: len(self.batch)], self.given(index)
+            A, b = _part(self.A[member].exact(), self.b[member].exact(), index[len(member) :])
             floats = A.dtype == given.A.dtype == given.b.dtype == float
             same = floats and (A == given.A).all() and (b == given.b).all()
             self._members[index] = given if same else ExactProblem(A, b)
         return self._members[index]
 
     @cached_property
-    def rank(self) -> NDArray[np.int_]:
-        """The exact rank of each stored matrix that did not overflow."""
+    def ranks(self) -> tuple[Integers, Integers]:
+        """The exact rank of each matrix that did not overflow: as stored, and as given."""
         m, n = self.A.shape[-2:]
-        ranks, clear = np.full(self.batch, min(m, n)), np.zeros(self.batch, bool)
+        stored, given = np.full(self.batch, min(m, n)), np.full(self.batch, min(m, n))
+        clear = np.zeros(self.batch, bool)
         for part in chunks(self.A):
-            A = self.A[part].exact()
-            clear[part] = _clearly_independent(A if m >= n else A.mT)
+            clear[part] = clearly_independent(self.A[part].exact(), self.given.A[part])
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
-            ranks[index] = self.stored(index).rank
-        return ranks
+            stored[index], given[index] = self.stored(index).rank, self.given(index).rank
+        return stored, given
+
+    @cached_property
+    def rank(self) -> Integers:
+        """Storing can lower the rank. Where it raises it, the extra is only noise."""
+        return np.asarray(np.minimum(*self.ranks))
 
 
-def _own_arithmetic(A: Any, b: Any) -> ArithmeticLike:
-    own, other = find_engine([A]), find_engine([b])
-    if own and other and own.arithmetic != other.arithmetic:
+def _are_in(arithmetic: Arithmetic, *arrays: Array) -> bool:
+    return all(
+        x.arithmetic == arithmetic and x.arithmetic.stream is arithmetic.stream for x in arrays
+    )
+
+
+def _snapshot(x: Array, name: str, shape: Shape) -> Array:
+    require_finite(np.asarray(np.isfinite(x)), x, name)
+    x = x.copy("F" if x.ndim == 2 else "K")
+    return x if x.shape == shape else np.broadcast_to(x, shape)
+
+
+def _own_arithmetic(A: object, b: object) -> ArithmeticLike:
+    own, other = arithmetic_of(A), arithmetic_of(b)
+    if own and other and own != other:
         raise TypeError(
-            f"A is in {own.arithmetic} and b in {other.arithmetic}; "
+            f"A is in {own} and b in {other}; "
             "pass arithmetic=, or convert one of them with lab.array"
         )
-    return own.arithmetic if own else "float64"
-
-
-def _clearly_independent(A: NDArray[Any]) -> Any:
-    """A native Cholesky factorisation spares most matrices the exact computation."""
-    with np.errstate(all="ignore"):
-        A = np.asfortranarray(A, float)
-        G = np.einsum("...ki,...kj->...ij", A, A)
-        squares = diagonal(G)
-        R = cholesky(G) / np.sqrt(squares)[..., None, :]  # that of unit columns
-        inverse = back_substitute(R[..., None, :, :], identity(R, *R.shape[-2:]))
-        clear = np.square(inverse).sum((-2, -1)) < CLEAR_CONDITION**2
-    return clear & (squares > 1e-250).all(-1)
+    return own or "float64"

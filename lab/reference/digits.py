@@ -1,53 +1,83 @@
 """What a digit is: -log10 of a relative error, between 0 and the format's own digits."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Iterable, Sequence
 
 import gmpy2
 import numpy as np
-from flint import fmpq
 
-from lab.arithmetic import Array
-from lab.arithmetic.exact import as_numbers, exact
-from lab.reference.solutions import as_mpmath
+from lab.arithmetic import FORMATS, arithmetic_of
+from lab.arithmetic.conversions import Exact, exact, shortened, to_float
+from lab.arithmetic.kinds import Numbers
+from lab.reference.inputs import checked_numbers, exact_copy
 
-# MPFR's logarithm is correctly rounded, so every processor writes the same tables.
+# MPFR's functions are correctly rounded, so every processor writes the same tables.
 _FLOAT64 = gmpy2.context(precision=53)
 
 
-def as_fraction(number: Any) -> Any:
+def as_fraction(number: object) -> Exact | None:
     """A finite number as a gmpy2 fraction; None for infinities and NaN."""
-    # An exact solution can run to millions of digits, of which the first 60 will do.
-    value = exact(as_mpmath(number) if isinstance(number, fmpq) else number)
+    value = exact(shortened(number))
     return value if not isinstance(value, float) else gmpy2.mpq(0) if value == 0 else None
 
 
-def score(error_squared: Any, scale_squared: Any, limit: float) -> float:
+def root(square: object) -> float:
+    """The square root of an exact number, whose own size may be beyond float64's range."""
+    return to_float(_FLOAT64.sqrt(as_fraction(square)))
+
+
+def squared_error(computed: Iterable[object], true: Sequence[Exact]) -> Exact | None:
+    """None if a computed number is not finite."""
+    total = gmpy2.mpq(0)
+    for x, y in zip(map(as_fraction, computed), true, strict=True):
+        if x is None:
+            return None
+        total += (x - y) ** 2
+    return total
+
+
+def score(error_squared: Exact | None, scale_squared: Exact, limit: float) -> float:
     if error_squared == 0:
         return limit
-    if error_squared >= scale_squared:
+    if error_squared is None or error_squared >= scale_squared:
         return 0.0
     return min(float(_FLOAT64.log10(_FLOAT64.div(scale_squared, error_squared))) / 2, limit)
 
 
-def errors_squared(computed: Sequence[Any], true: Sequence[Any]) -> list[Any]:
-    """None where the computed number is not finite."""
-    pairs = zip(map(as_fraction, computed), true, strict=True)
-    return [None if x is None else (x - y) ** 2 for x, y in pairs]
+def _squares(x: Numbers, true: Numbers) -> tuple[Exact | None, Exact]:
+    """The squares of the error and of the true size."""
+    own = arithmetic_of(x)
+    computed = exact_copy(x)
+    wanted = checked_numbers(true, "true", decimal=bool(own and own.format.radix == 10))
+    if wanted.ndim and wanted.shape != computed.shape:
+        raise ValueError(f"x has shape {computed.shape}, but the true value has {wanted.shape}")
+    values = [as_fraction(value) for value in np.broadcast_to(wanted, computed.shape).flat]
+    return squared_error(computed.ravel().tolist(), values), squared_error(
+        [0] * len(values), values
+    )
 
 
-def norm_digits(errors: Sequence[Any], scale_squared: Any, limit: float) -> float:
-    return 0.0 if None in errors else score(sum(errors), scale_squared, limit)
+def digits(x: Numbers, true: Numbers) -> float:
+    """The correct digits of x, from 0 to those of its format. Arrays count in the 2-norm.
 
-
-def digits(computed: Array, true: Any) -> float:
-    """The correct digits of a lab array, in the 2-norm.
+    `true` is read exactly, so text, a fraction or an mpmath number can say more than a float.
 
     >>> import lab
     >>> round(digits(lab.array(1, "dec4") / 3 * 3, 1), 1)
     4.0
     """
-    values = true.exact() if isinstance(true, Array) else as_numbers(true)
-    wanted = [as_fraction(value) for value in np.ravel(values)]
-    errors = errors_squared(computed.exact().ravel().tolist(), wanted)
-    return norm_digits(errors, sum(x * x for x in wanted), computed.arithmetic.format.digits)
+    own = arithmetic_of(x)
+    format = own.format if own else FORMATS.get(str(getattr(x, "dtype", "")), FORMATS["float64"])
+    return score(*_squares(x, true), format.digits)
+
+
+def error(x: Numbers, true: Numbers) -> float:
+    """The relative error |x - true| / |true|, in the 2-norm. If `true` is zero, the absolute one.
+
+    >>> import lab
+    >>> pi = lab.array(np.pi, "float16")
+    >>> float(abs(pi - np.pi)), round(error(pi, np.pi), 6)
+    (0.0, 0.000308)
+    """
+    squared, size = _squares(x, true)
+    return math.inf if squared is None else root(squared / (size or 1))

@@ -3,67 +3,85 @@
 import math
 from decimal import Decimal
 from numbers import Real
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lab.arithmetic import Array, array
-from lab.arithmetic.arrays.core import find_engine
-from lab.arithmetic.exact import DECIMAL_RANGE, as_numbers, as_written, each, exact
+from lab.arithmetic import Array, arithmetic_of, array
+from lab.arithmetic.conversions import DECIMAL_RANGE, Exact, exact
+from lab.arithmetic.exact import as_numbers, as_written, each
+from lab.arithmetic.kinds import Exacts, Mask, Numbers, Shape
 
 
-def checked_numbers(values: Any, name: str, decimal: bool = False) -> NDArray[Any]:
-    """A private, exact copy of finite numbers. A `decimal` reading takes floats as they print."""
-    if isinstance(values, Array):
-        numbers = values.exact()
-    elif isinstance(values, (list, tuple)) and find_engine(values):
-        numbers = array(values).exact()
+def exact_copy(values: Numbers, decimal: bool = False) -> Exacts:
+    """A private copy without loss. A `decimal` reading takes plain floats as they print."""
+    if arithmetic_of(values):
+        numbers = (values if isinstance(values, Array) else array(values)).exact()
     else:
-        numbers = np.asarray(as_written(values)) if decimal else as_numbers(values)
+        numbers = as_written(values) if decimal else as_numbers(values)
         numbers = numbers.copy("F" if numbers.ndim == 2 else "K")
+    return np.asarray(each(_plain, numbers), object) if numbers.dtype == object else numbers
+
+
+def _plain(number: object) -> Exact:
+    if type(number) is Decimal and number.is_finite() and abs(number.adjusted()) < DECIMAL_RANGE:
+        return number  # Decimals convert faster than fractions.
+    return exact(number)
+
+
+def checked_numbers(values: Numbers, name: str, decimal: bool = False) -> Exacts:
+    """An exact copy of numbers that must be finite."""
+    numbers = exact_copy(values, decimal)
     if numbers.dtype == object:
-        numbers = np.asarray(each(_plain, numbers), object)
         finite = np.asarray(each(lambda x: type(x) is not float or math.isfinite(x), numbers), bool)
     else:
         finite = np.isfinite(numbers)
+    require_finite(finite, numbers, name)
+    return numbers
+
+
+def require_finite(finite: Mask, numbers: Exacts | Array, name: str) -> None:
     if np.count_nonzero(finite) < finite.size:
         index = tuple(np.argwhere(~finite)[0])
         raise ValueError(
             f"{name}[{', '.join(map(str, index))}] is {numbers[index]}; "
             "the data must be finite, so remove or replace that entry"
         )
-    return numbers
 
 
-def _plain(number: Any) -> Any:
-    if type(number) is Decimal and number.is_finite() and abs(number.adjusted()) < DECIMAL_RANGE:
-        return number  # Decimals convert faster than fractions.
-    return exact(number)
-
-
-def checked_problem(A: Any, b: Any, decimal: bool = False) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A (..., m, n) and b (..., m), broadcast to one batch."""
-    A, b = checked_numbers(A, "A", decimal), checked_numbers(b, "b", decimal)
-    if A.ndim < 2:
+def full_shapes(A: Shape, b: Shape) -> tuple[Shape, Shape]:
+    """The shapes of A and b in one batch. If b has as many axes as A, it holds columns."""
+    if len(A) < 2:
+        raise ValueError(f"A must be a matrix, but its shape is {A}; one column is A[:, None]")
+    if len(b) > len(A):
         raise ValueError(
-            f"A must be a matrix, but its shape is {A.shape}; one column is A[:, None]"
+            f"b {b} has more axes than A {A}; give A leading axes too, as in A[None], so that "
+            "b has one axis fewer for vectors, or as many for right-hand sides in columns"
         )
-    if b.ndim < 1 or b.shape[-1] != A.shape[-2]:
+    own = 2 if len(b) == len(A) else 1
+    if not b or b[-own] != A[-2]:
         raise ValueError(
-            f"b needs one entry for each of the {A.shape[-2]} rows of A, but its shape is "
-            f"{b.shape}; pass a column as b[:, 0], and several right-hand sides as the rows of b"
+            f"b needs one entry for each of the {A[-2]} rows of A, but its shape is {b}; "
+            "several right-hand sides are the columns of b"
         )
-    if A.shape[:-2] == b.shape[:-1]:
+    if A[:-2] == b[:-own]:
         return A, b
     try:
-        batch = np.broadcast_shapes(A.shape[:-2], b.shape[:-1])
+        batch = np.broadcast_shapes(A[:-2], b[:-own])
     except ValueError:
-        raise ValueError(f"the batch shapes of A {A.shape} and b {b.shape} do not match") from None
-    return np.broadcast_to(A, batch + A.shape[-2:]), np.broadcast_to(b, batch + b.shape[-1:])
+        raise ValueError(f"the batch shapes of A {A} and b {b} do not match") from None
+    return batch + A[-2:], batch + b[-own:]
 
 
-def checked_rcond(rcond: Any, u: float) -> float | None:
+def checked_problem(A: Numbers, b: Numbers, decimal: bool = False) -> tuple[Exacts, Exacts]:
+    """A (..., m, n), and b (..., m) or (..., m, k), broadcast to one batch."""
+    A, b = checked_numbers(A, "A", decimal), checked_numbers(b, "b", decimal)
+    shapes = full_shapes(A.shape, b.shape)
+    if shapes == (A.shape, b.shape):
+        return A, b
+    return np.broadcast_to(A, shapes[0]), np.broadcast_to(b, shapes[1])
+
+
+def checked_rcond(rcond: float | None, u: float) -> float | None:
     """As in NumPy, a negative `rcond` stands for the unit roundoff."""
     if rcond is None:
         return None

@@ -2,19 +2,18 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
-from numpy.typing import NDArray
 
-from lab.arithmetic.exact import exact
+from lab.arithmetic.conversions import Flint, ratio
+from lab.arithmetic.kinds import Exacts
 
 WORD = 61
 BLOCK = 1 << 16  # the most entries that are Python integers at one time
 
 
-def as_integers(values: NDArray[Any]) -> tuple[Any, Any]:
+def as_integers(values: Exacts) -> tuple[Flint, Flint]:
     """An integer matrix and a denominator whose quotient is exactly `values`."""
     if values.dtype == float:  # FLINT reads machine words quickly, so peel off one at a time.
         shift = WORD - math.frexp(np.maximum.reduce(abs(values), None, initial=0))[1]
@@ -27,24 +26,19 @@ def as_integers(values: NDArray[Any]) -> tuple[Any, Any]:
             integers = integers * 2**step + fmpz_mat(*values.shape, words.ravel().tolist())
             step = WORD
         return integers, 1 << shift if shift > 0 else fmpq(2) ** shift
-    ratios = [_ratio(value) for value in values.ravel().tolist()]
+    ratios = [ratio(value) for value in values.ravel().tolist()]
     denominators = {bottom for _, bottom in ratios}
     common = math.lcm(*denominators)
     factors = {bottom: common // bottom for bottom in denominators}
     return fmpz_mat(*values.shape, [top * factors[bottom] for top, bottom in ratios]), common
 
 
-def _ratio(value: Any) -> tuple[int, int]:
-    top, bottom = (value if hasattr(value, "as_integer_ratio") else exact(value)).as_integer_ratio()
-    return int(top), int(bottom)
-
-
-def as_matrix(values: NDArray[Any]) -> Any:
+def as_matrix(values: Exacts) -> Flint:
     integers, denominator = as_integers(values)
     return fmpq_mat(integers) / denominator
 
 
-def gram(values: NDArray[Any]) -> Any:
+def gram(values: Exacts) -> Flint:
     """M^T M, a block of rows at a time."""
     m, n = values.shape
     if m * n > BLOCK and m > 2 * n:
@@ -53,33 +47,48 @@ def gram(values: NDArray[Any]) -> Any:
     return fmpq_mat(integers.transpose() * integers) / denominator**2
 
 
+def _row_space(G: Flint) -> Flint:
+    """A basis of the rows, in reduced echelon form."""
+    echelon, rank = G.rref()
+    return fmpq_mat(rank, G.ncols(), echelon.entries()[: rank * G.ncols()])
+
+
+def _solve_within(C: Flint, G: Flint, c: Flint) -> Flint:
+    """Solve the normal equations G x = c among the combinations of the rows of C."""
+    small, right_side = C * G * C.transpose(), C * c
+    try:
+        return C.transpose() * small.solve(right_side)
+    except ZeroDivisionError:
+        return C.transpose() * _solve_within(_row_space(small), small, right_side)
+
+
 class ExactProblem:
     """Minimise |A x - b|, for finite floats or exact numbers in A (m, n) and b (m)."""
 
-    def __init__(self, A: NDArray[Any], b: NDArray[Any]) -> None:
+    def __init__(self, A: Exacts, b: Exacts) -> None:
         self.A, self.b = A, b
         self.m, self.n = A.shape
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return ExactProblem, (self.A, self.b)  # FLINT's matrices cannot be pickled.
 
     @cached_property
-    def moments(self) -> tuple[Any, Any, Any]:
+    def moments(self) -> tuple[Flint, Flint, Flint]:
         """A^T A, A^T b and b^T b."""
         n, full = self.n, gram(np.concatenate([self.A, self.b[:, None]], axis=1))
         *rows, last = full.tolist()
         return fmpq_mat([row[:n] for row in rows]), fmpq_mat(n, 1, last[:n]), last[n]
 
     @property
-    def small_system(self) -> tuple[Any, Any]:
+    def small_system(self) -> tuple[Flint, Flint]:
         """G and c such that x is G^+ c or, if A is wide, A^T G^+ c."""
         return self.moments[:2] if self.m >= self.n else self._wide_system
 
     @cached_property
-    def _wide_system(self) -> tuple[Any, Any]:
+    def _wide_system(self) -> tuple[Flint, Flint]:
         return gram(self.A.T), as_matrix(self.b[:, None])
 
-    def lifted(self, y: Any) -> list[Any]:
+    def lifted(self, y: Flint) -> list[Flint]:
         """The x that belongs to a solution of the small system."""
         return list((y if self.m >= self.n else as_matrix(self.A.T) * y).entries())
 
@@ -88,34 +97,42 @@ class ExactProblem:
         return int(self.small_system[0].numer_denom()[0].rank())
 
     @cached_property
-    def x(self) -> list[Any]:
+    def x(self) -> list[Flint]:
         """The solution of minimum norm."""
         G, c = self.small_system
         try:
             return self.lifted(G.solve(c))
         except ZeroDivisionError:
-            echelon, rank = G.rref()
-            n = G.ncols()
-            C = fmpq_mat(rank, n, echelon.entries()[: rank * n])  # Its rows span G's range.
-            return self.lifted(C.transpose() * (C * G * C.transpose()).solve(C * c))
+            return self.lifted(_solve_within(_row_space(G), G, c))
+
+    def x_within(self, other: "ExactProblem") -> list[Flint]:
+        """The best x among those that `other`, of lower rank, could have as its shortest."""
+        return list(_solve_within(_row_space(other.moments[0]), *self.moments[:2]).entries())
+
+    def dependences(self) -> list[list[int]]:
+        """Groups of columns, in each of which the last is a combination of the others."""
+        rows = _row_space(self.moments[0]).tolist()
+        pivots = [next(j for j, entry in enumerate(row) if entry) for row in rows]
+        free = sorted(set(range(self.n)) - set(pivots))
+        return [[*(p for p, row in zip(pivots, rows, strict=True) if row[j]), j] for j in free]
 
     @cached_property
-    def column_squares(self) -> list[Any]:
+    def column_squares(self) -> list[Flint]:
         if self.m >= self.n:
             return [self.moments[0][j, j] for j in range(self.n)]
         return [gram(self.A[:, j, None])[0, 0] for j in range(self.n)]
 
     @cached_property
-    def b_squared(self) -> Any:
+    def b_squared(self) -> Flint:
         return self.moments[2] if self.m >= self.n else gram(self.b[:, None])[0, 0]
 
-    def residual_squared(self, x: NDArray[Any]) -> Any:
+    def residual_squared(self, x: Exacts) -> Flint:
         """|b - A x|^2."""
         G, c, total = self.moments
         column = as_matrix(x[:, None])
         return total + (column.transpose() * (G * column - 2 * c))[0, 0]
 
-    def backward_error_squared(self, x: NDArray[Any]) -> Any:
+    def backward_error_squared(self, x: Exacts) -> Flint:
         """Karlson and Waldén's estimate of the least |dA|_F / |A|_F for which x is the solution."""
         G, c, _ = self.moments
         gradient = c - G * as_matrix(x[:, None])

@@ -3,22 +3,22 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import mpmath
 import numpy as np
-from flint import arb_mat, ctx, fmpq, fmpq_mat
-from mpmath.libmp import from_man_exp
+from flint import arb, arb_mat, ctx, fmpq_mat
 
+from lab.arithmetic.conversions import REFERENCE_BITS, Flint, Mpf, to_flint, to_float, to_mpmath
+from lab.arithmetic.exact import each
+from lab.arithmetic.kinds import Exacts, Numbers
 from lab.reference.inputs import checked_problem, checked_rcond
-from lab.reference.rational import ExactProblem
+from lab.reference.rational import ExactProblem, gram
 
 DIGITS, CHECKED_DIGITS = 60, 45
-make_mpf = mpmath.mp.make_mpf
-BITS = math.ceil(DIGITS * math.log2(10))
+CLEAR = 1e-13  # LAPACK's singular values are within this share of the largest, for each column.
 
 
-def lstsq(A: Any, b: Any, rcond: float | None = None) -> list[Any]:
+def lstsq(A: Numbers, b: Numbers, rcond: float | None = None) -> list[Mpf]:
     """The minimum-norm least-squares solution, as mpmath numbers of 60 digits.
 
     Entries are taken at their exact values. With `rcond`, singular values at or below that
@@ -30,39 +30,50 @@ def lstsq(A: Any, b: Any, rcond: float | None = None) -> list[Any]:
     A, b = checked_problem(A, b)
     if A.ndim > 2:
         return [lstsq(*member, rcond) for member in zip(A, b, strict=True)]
-    problem = ExactProblem(A, b)
-    if (rcond := checked_rcond(rcond, 0)) is None:
-        return [as_mpmath(value) for value in problem.x]
-    sizes = singular_values(problem)
-    return [as_mpmath(x) for x in truncated(problem, sum(s > rcond * sizes[0] for s in sizes))]
+    if b.ndim == 2:
+        return [list(row) for row in zip(*(lstsq(A, column, rcond) for column in b.T), strict=True)]
+    problem, rcond = ExactProblem(A, b), checked_rcond(rcond, 0)
+    x = problem.x if rcond is None else truncated(problem, ranks(problem, rcond)[0])
+    return [as_mpmath(value) for value in x]
 
 
-def as_mpmath(value: Any) -> Any:
-    """A fraction as an mpmath number, whatever mpmath's global precision."""
-    top, bottom = value.p, value.q
-    shift = max(BITS + bottom.bit_length() - top.bit_length(), 0)
-    return make_mpf(from_man_exp(int((top << shift) // bottom), -shift))
+def as_mpmath(value: Flint) -> Mpf:
+    """A fraction as an mpmath number of 60 digits, whatever mpmath's global precision."""
+    return to_mpmath(value, mpmath.mp, REFERENCE_BITS)
 
 
 @cache
-def context(digits: int) -> Any:
+def context(digits: int) -> mpmath.MPContext:
     """An mpmath context of our own, which leaves the user's global precision alone."""
     mp = mpmath.MPContext()
     mp.dps = digits
     return mp
 
 
-def _spectrum(problem: ExactProblem, digits: int) -> tuple[Any, Any, Any, Any]:
+def _spectrum(problem: ExactProblem, digits: int) -> tuple[mpmath.MPContext, Mpf, Mpf, Mpf]:
     """An mpmath context, the small system's eigenvalues (ascending) and vectors, and its c."""
     mp = context(digits)
     G, c = (
-        mp.matrix([[mp.mpf(int(x.p)) / int(x.q) for x in row] for row in part.tolist()])
+        mp.matrix([[to_mpmath(x, mp) for x in row] for row in part.tolist()])
         for part in problem.small_system
     )
     return mp, *mp.eigsy(G), c
 
 
-def singular_values(problem: ExactProblem) -> list[Any]:
+def ranks(problem: ExactProblem, *thresholds: float) -> list[int]:
+    """How many singular values exceed each share of the largest."""
+    A = np.asarray(each(to_float, problem.A), float) if problem.A.dtype == object else problem.A
+    if A.size and 1e-200 < abs(A).max() < 1e200:
+        s = np.linalg.svdvals(A)
+        if (abs(s[:, None] / s[0] - thresholds) > CLEAR * problem.n).all():
+            return [int(np.count_nonzero(s > share * s[0])) for share in thresholds]
+    if not any(thresholds):
+        return [problem.rank] * len(thresholds)
+    sizes = singular_values(problem)
+    return [sum(size > share * sizes[0] for size in sizes) for share in thresholds]
+
+
+def singular_values(problem: ExactProblem) -> list[Mpf]:
     """The nonzero singular values, descending."""
     digits = 2 * DIGITS
     while problem.rank:
@@ -74,28 +85,23 @@ def singular_values(problem: ExactProblem) -> list[Any]:
     return []
 
 
-def truncated(problem: ExactProblem, rank: int) -> list[Any]:
+def truncated(problem: ExactProblem, rank: int) -> list[Flint]:
     """The solution from the `rank` largest singular values, once two precisions agree on it."""
     if rank >= problem.rank:
         return problem.x
-    before: Sequence[Any] = ()
+    before: Sequence[Flint] = ()
     for digits in (DIGITS << level for level in range(6)):
         mp, values, vectors, c = _spectrum(problem, digits)
         y = mp.zeros(len(c), 1)
         for i in range(len(c) - rank, len(c)):
             y += vectors[:, i] * (mp.fdot(vectors[:, i], c) / (values[i] or 1))
-        x = problem.lifted(fmpq_mat(len(y), 1, [_fraction(value) for value in y]))
+        x = problem.lifted(fmpq_mat(len(y), 1, [to_flint(value) for value in y]))
         if before:
             change = sum((new - old) ** 2 for new, old in zip(x, before, strict=True))
             if change * 100**CHECKED_DIGITS <= sum(value**2 for value in x):
                 break
         before = x
     return x  # Only a tie between a kept and a dropped value, or a zero x, fails to settle.
-
-
-def _fraction(value: Any) -> Any:
-    top, bottom = mpmath.libmp.to_rational(value._mpf_)
-    return fmpq(int(top), int(bottom))
 
 
 def condition(problem: ExactProblem, scaled: bool = False) -> float:
@@ -121,7 +127,7 @@ def condition(problem: ExactProblem, scaled: bool = False) -> float:
         bits *= 2
 
 
-def _largest_eigenvalue(M: Any) -> Any:
+def _largest_eigenvalue(M: Flint) -> Flint:
     """That of a positive definite matrix of balls, or None if they are too wide to tell."""
     n = M.nrows()
     trace = sum(M[j, j] for j in range(n))
@@ -129,3 +135,17 @@ def _largest_eigenvalue(M: Any) -> Any:
     if not all(entry.rad() < 1e-14 for entry in entries):
         return None
     return trace * float(np.linalg.eigvalsh(np.array(list(map(float, entries))).reshape(n, n))[-1])
+
+
+def relative_residual(problem: ExactProblem, x: Exacts) -> float:
+    """|b - A x| / (|A| |x| + |b|) in the 2-norm, to 10 digits."""
+    if not (squared := problem.residual_squared(x)):
+        return 0.0
+    with ctx.workprec(128):
+        size = (
+            _largest_eigenvalue(arb_mat(problem.moments[0]))
+            if any(problem.column_squares)
+            else arb(0)
+        )
+        scale = (size * gram(x[:, None])[0, 0]).sqrt() + arb(problem.b_squared).sqrt()
+        return float(f"{float(arb(squared).sqrt() / scale):.9e}")

@@ -140,7 +140,7 @@ def digits_panel(
 ) -> None:
     """Digits against a logarithmic x, with the unit roundoff and the limit that storing sets."""
     limit = as_arithmetic(arithmetic).format.digits
-    lost = data["lost_rank"] | (data["status"] == "overflow") & (data["data_digits"] == 0)
+    lost = data["lost_rank"] | data.get("data_overflow", False)
     gone = lost.groupby(data[x]).all()
     shown = data.assign(
         digits=data["digits"].mask(lost, 0),

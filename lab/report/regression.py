@@ -3,17 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import mpmath
 import numpy as np
 import pandas as pd
 
-from lab.analysis.comparison import advice
 from lab.arithmetic import as_arithmetic
 from lab.reference import solutions as reference
 from lab.reference.rational import ExactProblem
 from lab.report import escaping
+from lab.report.advice import advice
 from lab.report.plots import GUIDE, colour, groups, legend, panels
 from lab.report.result import Result
 from lab.report.tables import FAILURES, Table, digits_table, storing_alone
@@ -26,7 +25,7 @@ class FitReport:
     exact: ExactProblem
     results: pd.DataFrame
 
-    def _coefficients(self, digits: int) -> list[dict[str, Any]]:
+    def _coefficients(self, digits: int) -> list[dict[str, str]]:
         values = (reference.as_mpmath(value) for value in self.exact.x)
         texts = (
             mpmath.nstr(x, digits, strip_zeros=False) if x else f"{0:.{digits}f}" for x in values
@@ -39,7 +38,7 @@ class FitReport:
             "coefficients": self._coefficients(30),
             "results": self.results[columns].to_dict("records"),
         }
-        return json.dumps(content, indent=2, ensure_ascii=False)
+        return json.dumps(content, indent=2)
 
     def tables(self) -> list[Table]:
         exact = self.exact
@@ -47,7 +46,8 @@ class FitReport:
         caption = f"Exact coefficients for {self.target}, from {exact.m:,} rows. "
         if exact.rank < exact.n:
             caption += (
-                f"The rank is only {exact.rank}, so κ is infinite and these have minimum norm."
+                f"{self._dependences()}. So the rank is only {exact.rank}, κ is infinite, "
+                "and these have minimum norm."
             )
         else:
             caption += f"κ is {given:.3g} as given, and {scaled:.3g} after scaling the columns."
@@ -60,11 +60,18 @@ class FitReport:
         ]
 
     def advice(self) -> str:
-        stalls = self.results["format"][self.results["detail"].str.contains("can stall")].unique()
-        if not len(stalls):
-            return advice(self.results)
-        cure = f"try --format {stalls[-1]}:order=pairwise"
-        return f"{advice(self.results)} Sums this long can stall in {', '.join(stalls)}: {cure}."
+        return advice(self.results, self.exact.m)
+
+    def _dependences(self) -> str:
+        """Which columns add nothing to the others."""
+        if self.exact.m < self.exact.n:
+            return "There are fewer rows than coefficients"
+        groups = [[repr(self.names[j]) for j in group] for group in self.exact.dependences()]
+        texts = [
+            f"{last} is a combination of {', '.join(others)}" if others else f"{last} is all zeros"
+            for *others, last in groups[:5]
+        ]
+        return "; ".join(texts + [f"so are {len(groups) - 5} more"] * (len(groups) > 5))
 
     def result(self) -> Result:
         figure, (ax,) = panels(1, height=4.6)

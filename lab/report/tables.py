@@ -142,8 +142,7 @@ def by_decade(data: pd.DataFrame, column: str) -> pd.DataFrame:
 def storing_alone(data: pd.DataFrame) -> pd.DataFrame:
     """`data` with one more method, "data": the digits that storing left in the exact answer."""
     first = data[data["method"] == data["method"].iloc[0]]
-    overflowed = (first["status"] == "overflow") & (first["data_digits"] == 0)
-    status = np.where(overflowed, "overflow", "ok")
+    status = np.where(first["data_overflow"], "overflow", "ok")
     return pd.concat(
         [data, first.assign(method="data", digits=first["data_digits"], status=status)]
     )

@@ -41,7 +41,8 @@ from lab.solvers.learning.losses import (
 )
 from lab.solvers.rank.jacobi import jacobi_svd
 from lab.solvers.rank.pivoting import pivoted_qr
-from lab.solvers.rank.rank_revealing import pivoted, pseudoinverse, svd
+from lab.solvers.rank.singular_values import pseudoinverse, svd
+from lab.solvers.rank.truncated_qr import pivoted
 from lab.solvers.solution import Solution
 from lab.solvers.sparse.orders import helmert_blocking, sparse_cholesky
 from lab.solvers.triangular import back_substitute, forward_substitute
@@ -53,6 +54,7 @@ class Method(NamedTuple):
     solve: Callable[..., Solution]
     finds_rank: bool = False  # It takes `rcond`.
     iterative: bool = False
+    takes_columns: bool = False  # Several right-hand sides share its factorisation.
 
     @property
     def needs_full_rank(self) -> bool:
@@ -60,16 +62,16 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "normal": Method(normal),
-    "inverse": Method(inverse),
-    "cgs": Method(cgs),
-    "cgs2": Method(cgs2),
-    "mgs": Method(mgs),
-    "mgs_qtb": Method(mgs_qtb),
-    "householder": Method(householder),
-    "givens": Method(givens),
-    "pivoted": Method(pivoted, finds_rank=True),
-    "svd": Method(svd, finds_rank=True),
+    "normal": Method(normal, takes_columns=True),
+    "inverse": Method(inverse, takes_columns=True),
+    "cgs": Method(cgs, takes_columns=True),
+    "cgs2": Method(cgs2, takes_columns=True),
+    "mgs": Method(mgs, takes_columns=True),
+    "mgs_qtb": Method(mgs_qtb, takes_columns=True),
+    "householder": Method(householder, takes_columns=True),
+    "givens": Method(givens, takes_columns=True),
+    "pivoted": Method(pivoted, finds_rank=True, takes_columns=True),
+    "svd": Method(svd, finds_rank=True, takes_columns=True),
     "cgls": Method(cgls, iterative=True),
     "lsqr": Method(lsqr, iterative=True),
     "gd": Method(gd, iterative=True),

@@ -1,11 +1,9 @@
 """Small steps that must work on one problem and on a batch alike."""
 
-from typing import Any
-
 import numpy as np
 
-from lab.arithmetic import array
-from lab.solvers.solution import Array
+from lab.arithmetic import Array, array
+from lab.arithmetic.kinds import Axes, Integers, Mask
 
 
 def workspace(A: Array) -> Array:
@@ -13,14 +11,9 @@ def workspace(A: Array) -> Array:
     return A.copy(order="F")
 
 
-def rounded(x: Array, like: Any) -> Array:
+def rounded(x: Array, like: Array) -> Array:
     """x in the arithmetic of another array."""
     return array(x, like.arithmetic)
-
-
-def augment(A: Array, b: Array) -> Array:
-    """The matrix [A b]."""
-    return np.concatenate([A, b[..., None]], axis=-1)
 
 
 def identity(A: Array, rows: int, columns: int) -> Array:
@@ -35,8 +28,13 @@ def diagonal(R: Array) -> Array:
     return np.diagonal(R, axis1=-2, axis2=-1)
 
 
-def norm(x: Array, axis: Any = -1) -> Array:
-    return np.linalg.norm(x, axis=axis)  # type: ignore[no-any-return]
+def norm(x: Array, axis: Axes = -1) -> Array:
+    return np.linalg.norm(x, axis=axis)
+
+
+def outer(x: Array, y: Array) -> Array:
+    """x y^T, in the memory order of a workspace."""
+    return ((workspace(y) if y.ndim > 1 else y)[..., :, None] * x[..., None, :]).mT
 
 
 def hypotenuse(a: Array, b: Array) -> Array:
@@ -44,12 +42,12 @@ def hypotenuse(a: Array, b: Array) -> Array:
     return norm(np.stack([a, b], axis=-1))
 
 
-def quotient(a: Array, b: Array, wanted: Any = True) -> Array:
+def quotient(a: Array, b: Array, wanted: Mask | None = None) -> Array:
     """a / b, but zero where b is zero or the result is not wanted.
 
     The operands are masked, not the result, so that no division by zero takes place.
     """
-    wanted = b != 0 if wanted is True else wanted & (b != 0)
+    wanted = b != 0 if wanted is None else wanted & (b != 0)
     return (
         a / b
         if np.count_nonzero(wanted) == wanted.size
@@ -57,9 +55,9 @@ def quotient(a: Array, b: Array, wanted: Any = True) -> Array:
     )
 
 
-def swap_columns(A: Array, k: int, j: Any) -> None:
+def swap_columns(A: Array | Integers, k: int, j: int | Integers) -> None:
     """Exchange column k with column j, which may differ from member to member."""
     index = np.asarray(j)[..., None, None]
-    other = np.take_along_axis(A, index, axis=-1)
+    other: Array | Integers = np.take_along_axis(A, index, axis=-1)
     np.put_along_axis(A, index, A[..., k, None].copy(), axis=-1)
     A[..., k, None] = other

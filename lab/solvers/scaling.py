@@ -3,30 +3,29 @@
 Plain NumPy arrays are welcome too, so that the solvers of one precision also run natively.
 """
 
-from typing import Any
-
 import numpy as np
 
-from lab.solvers.solution import Array
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers
 
 
-def unit_roundoff(A: Any) -> float:
-    return float(np.finfo(A.dtype).eps / 2 if isinstance(A, np.ndarray) else A.u)
+def unit_roundoff(A: Array) -> float:
+    return A.u if isinstance(A, Array) else float(np.finfo(A.dtype).eps / 2)
 
 
-def is_biased(A: Any) -> bool:
+def is_biased(A: Array) -> bool:
     """Whether rounding errors share a direction, and so add up instead of cancelling."""
-    return not isinstance(A, np.ndarray) and A.arithmetic.rounding in ("up", "down")
+    return isinstance(A, Array) and A.arithmetic.rounding in ("up", "down")
 
 
-def exponent(A: Any, axis: int | tuple[int, int]) -> Any:
+def exponent(A: Array, axis: int | tuple[int, int]) -> Integers:
     """The exponent of the largest entry along an axis, which is kept with length 1."""
     if 0 in A.shape:
-        return np.zeros(A.shape, int).sum(axis, keepdims=True)
+        return np.asarray(np.zeros(A.shape, np.intp).sum(axis, keepdims=True))
     peak = abs(A).max(axis, keepdims=True)
-    return np.frexp(peak)[1] - 1 if isinstance(A, np.ndarray) else peak.logb()
+    return peak.logb() if isinstance(peak, Array) else np.frexp(peak)[1] - 1
 
 
-def scaled(A: Any, shift: Any) -> Array:
+def scaled(A: Array, shift: int | Integers) -> Array:
     """A times the radix to the power `shift`."""
-    return np.ldexp(A, shift) if isinstance(A, np.ndarray) else A.scaleb(shift)  # type: ignore[no-any-return]
+    return A.scaleb(shift) if isinstance(A, Array) else np.ldexp(A, shift)

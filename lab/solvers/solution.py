@@ -1,13 +1,13 @@
-"""What a solver takes and what it returns."""
+"""What a solver returns."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-# A lab array. NumPy's stubs know only ndarrays, whose notation it shares.
-Array: TypeAlias = NDArray[Any]
+from lab.arithmetic import Array as Array
+from lab.arithmetic.kinds import Floats, Integers, Mask
 
 
 class Step(NamedTuple):
@@ -15,7 +15,7 @@ class Step(NamedTuple):
 
     x: Array
     correction: Array  # the size of the change to x, relative to x
-    inner: Any  # the Krylov iterations it took
+    inner: int | Integers  # the Krylov iterations it took
 
 
 @dataclass
@@ -23,15 +23,18 @@ class Solution:
     """An answer, and what the solver noticed. Each field has the batch axes leading."""
 
     x: Array
-    rank: Any = None  # None if the method does not find one
-    failed: Any = -1  # the first step with a bad pivot
-    converged: Any = True
-    steps: Any = 0
+    rank: int | Integers | None = None  # None if the method does not find one
+    failed: int | Integers = -1  # the first step with a bad pivot
+    converged: bool | Mask = True
+    steps: int | Integers = 0
     history: tuple[Step, ...] = ()
-    warnings: dict[str, Any] = field(default_factory=dict)  # each text, and where it applies
+    warnings: dict[str, bool | Mask] = field(
+        default_factory=dict
+    )  # each text, and where it applies
+    growth: float | Floats = math.nan  # of the entries, during elimination
 
 
-def bad_pivot(pivots: Array) -> Any:
+def bad_pivot(pivots: Array) -> int | Integers:
     """The index of the first pivot that is zero or NaN, or else -1."""
     bad = ~(abs(pivots) > 0)
     return np.where(bad.any(-1), bad.argmax(-1), -1) if bad.any() else -1

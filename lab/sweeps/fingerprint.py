@@ -13,11 +13,11 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from dataclasses import fields
 from functools import cache
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 
 import cloudpickle
+from attrs import asdict
 
 from lab.arithmetic import Arithmetic, Format
 from lab.sweeps.inputs import is_installed, is_users, users_modules
@@ -78,7 +78,7 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
             source = linecache.getlines(value.co_filename)[value.co_firstlineno - 1 : last]
             return value.replace(co_filename=""), source
         if isinstance(value, Arithmetic | Format):  # Its settings, and not its random stream.
-            return type(value), [getattr(value, field.name) for field in fields(value)]
+            return type(value), asdict(value, filter=lambda field, _: field.name != "stream")
         return None
 
     def reducer_override(self, value: object) -> object:

@@ -9,7 +9,7 @@ from numbers import Number
 import joblib
 import numpy as np
 
-from lab.arithmetic import Arithmetic, Format
+from lab.arithmetic import Arithmetic, Array, Format
 
 
 def seeds_at(point: Mapping[str, object], seed: int) -> np.random.SeedSequence:
@@ -28,6 +28,8 @@ def name_of(value: object) -> str:
         return str(value)
     if isinstance(value, list | tuple):
         return repr(list(map(name_of, value)))
+    if isinstance(value, Array):  # Its pickle would depend on the release.
+        return name_of([value.arithmetic, value.shape, *value.exact().flat])
     if isinstance(value, partial):
         return name_of([value.func, value.args, sorted(value.keywords.items())])
     return value.__qualname__ if inspect.isfunction(value) else str(joblib.hash(value))

@@ -9,6 +9,7 @@ from oracles import assert_same_bits
 
 import lab
 from lab import solvers
+from lab.arithmetic.engines.choice import observer
 from lab.data import lauchli, prescribed
 from lab.data.chapter import shifted_line
 
@@ -96,9 +97,9 @@ def test_the_value_is_the_plain_runs_bit_for_bit(method, name):
         solvers.METHODS[method].solve,
         prescribed(6, 3, 5, np.random.default_rng(0), 0.1),
     )
-    arithmetic = lab.array(np.zeros(0), name).arithmetic
+    arithmetic = lab.array(np.zeros(0), name).arithmetic.replace()  # Each copy replays its seed.
     plain = solve(*(lab.array(part, arithmetic) for part in problem)).x
-    explanation = lab.explain(solve, *problem, arithmetic=name)
+    explanation = lab.explain(solve, *problem, arithmetic=arithmetic.replace())
     assert np.all(explanation.value.x == plain)
     assert explanation.exits == []
 
@@ -153,7 +154,7 @@ def test_a_result_that_left_the_format_is_scored_only_if_it_is_unchanged():
 def test_tracing_ends_with_the_call_even_if_it_raises():
     with pytest.raises(IndexError):
         lab.explain(lambda x: x[5], [1.0])
-    assert lab.array([1], "dec4")._engine.priority == 0
+    assert observer.get() is None
 
 
 def test_the_command_explains_a_file_and_reports_trouble_in_one_line(command, tmp_path):

@@ -1,5 +1,10 @@
 """Stochastic rounding has the right odds, and its bits are independent and replayable."""
 
+import os
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from oracles import assert_same_bits
@@ -73,3 +78,47 @@ def test_equality_ignores_the_seed():
 
 def test_a_sum_does_not_stall():
     assert float(lab.array(np.ones(10_000), stochastic()).sum()) == pytest.approx(10_000, rel=0.1)
+
+
+TEXT = "float16:rounding=stochastic:seed=1"
+
+
+def test_a_seed_in_text_names_one_stream():
+    ups = [float(lab.array(1 + 2**-12, TEXT)) > 1 for _ in range(1000)]
+    assert np.mean(ups) == pytest.approx(0.25, abs=0.06)
+
+
+def test_a_new_process_or_sweep_point_replays_a_seed_in_text():
+    def draws(rng=None, point=None):
+        return {"bits": str([float(lab.array(1 + 2**-11, TEXT)) > 1 for _ in range(40)])}
+
+    script = f"import lab; print([float(lab.array(1 + 2**-11, {TEXT!r})) > 1 for _ in range(40)])"
+    fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert set(lab.sweep(draws, {"point": range(3)})["bits"]) == {fresh.strip()}
+    assert draws() != draws()
+
+
+def test_pickled_copies_of_an_unseeded_array_round_independently():
+    def sums(seed):
+        saved = pickle.dumps(lab.array(np.full(3000, 0.1), stochastic(seed=seed)))
+        return {float(pickle.loads(saved).sum()) for _ in range(8)}
+
+    assert len(sums(None)) > 3
+    assert len(sums(5)) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_forked_tasks_round_independently():
+    script = """
+import os, numpy as np, lab
+x = lab.array(np.full(3000, 0.1), "float16:rounding=stochastic")
+x.sum()
+for _ in range(8):
+    if not os.fork():
+        print(x.sum(), flush=True)
+        os._exit(0)
+    os.wait()
+"""
+    sums = subprocess.run([sys.executable, "-c", script], capture_output=True).stdout.split()
+    assert len(sums) == 8
+    assert len(set(sums)) > 3

@@ -115,7 +115,8 @@ def test_the_arithmetic_is_that_of_a_lab_array():
     [
         (([1, 2], [1, 2]), "must be a matrix"),
         (([[1], [2]], [1, 2, 3]), "one entry for each"),
-        (([[1], [2]], [[1], [2]]), "pass a column"),
+        (([[1], [2]], [[1, 2]]), "are the columns of b"),
+        (([[1], [2]], [[[1], [2]]]), "more axes"),
         (([[1], [2]], [1, np.nan]), r"b\[1\]"),
         (([[1], [2]], [1, 2], "qr"), "unknown method"),
         (([[1], [2]], [1, 2], "mgs", "half"), "unknown format"),

@@ -7,6 +7,7 @@ lucky, and centring loses none. NumPy's own routines run beside the lab's.
 import numpy as np
 from numpy.typing import NDArray
 
+from lab.arithmetic import Array
 from lab.data.chapter import shifted_line
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, formats_option, measure
@@ -14,7 +15,6 @@ from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, panels
 from lab.report.plots import groups
 from lab.solvers import centred_sums
-from lab.solvers.solution import Array
 
 SECTION = "6.8"
 PORTABLE = False  # NumPy's digits move with the BLAS.

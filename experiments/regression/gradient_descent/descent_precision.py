@@ -4,7 +4,6 @@ Prediction: long sums hinder full descent, and both kinds stop once a step is un
 spacing of a weight. Stochastic rounding, or float32 master weights, let small steps add up.
 """
 
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -47,9 +46,7 @@ def trial(
 ) -> Rows:
     if seed and kind == "full" and variant != "stochastic rounding":
         return []  # Nothing in it is random.
-    A, y = (
-        stored(part, replace(as_arithmetic(format), **VARIANTS[variant])) for part in s.training
-    )
+    A, y = (stored(part, as_arithmetic(format).replace(**VARIANTS[variant])) for part in s.training)
     gradient, rates, per_pass = (
         (mean_gradient(A, y), constant(FULL_RATE), 1)
         if kind == "full"

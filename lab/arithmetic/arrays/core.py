@@ -1,54 +1,67 @@
 """The array that carries its arithmetic."""
 
+from __future__ import annotations
+
 import operator
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy import asarray, ndarray
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
-from lab.arithmetic import codes
+from lab.arithmetic import arrays, codes
 from lab.arithmetic.arrays import display
+from lab.arithmetic.arrays.shuffling import refuse_shufflers
+from lab.arithmetic.conversions import exact, ratio
 from lab.arithmetic.engines.choice import engine_for
 from lab.arithmetic.engines.interface import Data, Engine
-from lab.arithmetic.exact import exact
+from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike
 
-if TYPE_CHECKING:  # A lab array can stand wherever NumPy code expects an ndarray.
-    Duck = Any
-else:
-    Duck = object
-
-Method = Callable[..., Any]
+Result = TypeVar("Result")
+Operator = Callable[["Array", Numbers], "Array"]
+Order = Literal["K", "A", "C", "F"]
 new = object.__new__
 
 
-def _arithmetic(operation: int) -> tuple[Method, Method, Method]:
+def _defers(other: object) -> bool:
+    """Whether the other operand of an operator should be asked instead, as NumPy has it."""
+    return getattr(other, "__array_ufunc__", True) is None
+
+
+def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
     """An operator in its plain, reflected and in-place forms."""
 
-    def plain(self: "Array", other: Any) -> "Array":
+    def plain(self: Array, other: Numbers) -> Array:
         engine, x = self._engine, self._data
         if isinstance(other, Array) and other._engine is engine:
             y = other._data
+        elif _defers(other):
+            return NotImplemented  # type: ignore[no-any-return]
         else:
             engine, (x, y) = unite(self, other)
         return wrap(engine.apply(operation, x, y, x), engine)
 
-    def reflected(self: "Array", other: Any) -> "Array":
+    def reflected(self: Array, other: Numbers) -> Array:
         engine, (x, y) = unite(other, self)
         return wrap(engine.apply(operation, x, y, x), engine)
 
-    def in_place(self: "Array", other: Any) -> "Array":
+    def in_place(self: Array, other: Numbers) -> Array:
         engine, x = self._engine, self._data
-        own = isinstance(other, Array) and other._engine is engine
-        engine.apply(operation, x, other._data if own else data_in(engine, other), x, x)
+        y = (
+            other._data
+            if type(other) is Array and other._engine is engine
+            else data_in(engine, other)
+        )
+        engine.apply(operation, x, y, x, x)
         return self
 
     return plain, reflected, in_place
 
 
-def _through(function: Method) -> tuple[Method, Method, Method]:
+def _through(function: Callable[..., Any]) -> tuple[Operator, Operator, Operator]:
     """The three forms of an operator that is a NumPy function."""
     return (
         lambda self, other: function(self, other),
@@ -57,30 +70,47 @@ def _through(function: Method) -> tuple[Method, Method, Method]:
     )
 
 
-def _comparison(question: Callable[[Any, Any], Any]) -> Method:
-    def compare(self: "Array", other: Any) -> Any:
-        if other is None:
-            return NotImplemented
-        engine, operands = unite(self, other)
-        answer = engine.inspect(question, *operands)
+def _comparison(question: Callable[[Data, Data], Data]) -> Callable[[Array, object], Mask]:
+    def compare(self: Array, other: object) -> Data:
+        engine = self._engine
+        if isinstance(other, Array) and other._engine is engine:
+            answer = engine.inspect(question, self._data, other._data)
+        else:
+            try:
+                engine, operands = unite(self, other, compared=True)
+            except (TypeError, ValueError):
+                if question not in (operator.eq, operator.ne) or _holds_numbers(other):
+                    raise
+                return np.full(self.shape, question is operator.ne)[()]
+            answer = engine.inspect(question, *operands)
         return np.bool_(answer) if type(answer) is bool else answer
 
     return compare
 
 
-def _method(function: Method) -> Method:
+def _holds_numbers(value: object) -> bool:
+    """Anything else, such as None or "auto", is simply unequal to a number."""
+    return isinstance(value, (Array, complex, list, tuple, ndarray))
+
+
+def _method(function: Callable[..., Any]) -> Callable[..., Result]:
     """A method that is the NumPy function of the same name."""
     return lambda self, *args, **kwargs: function(self, *args, **kwargs)
 
 
-def _view(name: str) -> Method:
+def _view(name: str) -> Callable[..., Array]:
     """A method that rearranges the data as ndarray's does."""
     return lambda self, *args, **kwargs: wrap(
-        getattr(np.asarray(self._data), name)(*args, **kwargs), self._engine
+        getattr(asarray(self._data), name)(*args, **kwargs), self._engine
     )
 
 
-class Array(Duck):  # type: ignore[misc]
+_numbers: Callable[[Callable[..., object]], Callable[..., Array]] = _method
+_indices: Callable[[Callable[..., object]], Callable[..., Integers]] = _method
+_truths: Callable[[Callable[..., object]], Callable[..., Mask]] = _method
+
+
+class Array:
     """Numbers of one format, on which NumPy code rounds every operation. Made by `lab.array`."""
 
     __slots__ = ("_data", "_engine")
@@ -100,7 +130,7 @@ class Array(Duck):  # type: ignore[misc]
         return self._engine.u
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def shape(self) -> Shape:
         return self._data.shape  # type: ignore[no-any-return]
 
     @property
@@ -111,93 +141,123 @@ class Array(Duck):  # type: ignore[misc]
     def size(self) -> int:
         return int(np.size(self._data))
 
-    @property
-    def dtype(self) -> None:
-        raise AttributeError(
-            "a lab array has an `arithmetic`, not a dtype; make others like it with "
-            "np.zeros_like(x, shape=...) or lab.array(values, x.arithmetic)"
-        )
+    if not TYPE_CHECKING:  # These exist only to say what to write instead.
 
-    def astype(self, *args: Any, **kwargs: Any) -> None:
-        raise TypeError("use lab.array(x, arithmetic) to change format, or np.asarray(x) to leave")
+        @property
+        def dtype(self):
+            raise AttributeError(
+                "a lab array has an `arithmetic`, not a dtype; make others like it with "
+                "np.zeros_like(x, shape=...) or lab.array(values, x.arithmetic)"
+            )
 
-    def exact(self) -> NDArray[Any]:
+        def astype(self, *args, **kwargs):
+            raise TypeError(
+                "use lab.array(x, arithmetic) to change format, or np.asarray(x) to leave"
+            )
+
+    def exact(self) -> Exacts:
         """The stored numbers without loss: floats, decimals or MPFR numbers."""
         return np.array(self._engine.values(self._data))
 
-    def logb(self) -> Any:
+    def logb(self) -> Integers:
         """The exponent of each leading digit, in the format's radix; 0 where there is none."""
         return self._engine.logb(self._data)
 
-    def scaleb(self, n: Any) -> "Array":
+    def scaleb(self, n: int | Integers) -> Array:
         """Multiply by the radix to the integer power n, which is exact within the range."""
         x, engine = self._data, self._engine
         return wrap(engine.apply(codes.SCALE, x, np.array(n, float), x), engine)
 
-    def over(self, count: float) -> "Array":
+    def over(self, count: float) -> Array:
         """Divide by a count that is used exactly, even if the format cannot hold it."""
         x, engine = self._data, self._engine
         return wrap(engine.apply(codes.SHARE, x, float(count), x), engine)
 
     # Indexing and copying.
 
-    def __getitem__(self, index: Any) -> "Array":
+    def __getitem__(self, index: object) -> Array:
         data = self._data[index]
         result = new(Array if type(data) is ndarray else Scalar)
         result._data, result._engine = data, self._engine
         return result
 
-    def __setitem__(self, index: Any, value: Any) -> None:
-        own = isinstance(value, Array) and value._engine is self._engine
-        data = value._data if own else data_in(self._engine, value)
-        if type(data) is ndarray and data.dtype.hasobject:
-            data = data[()]
-            if type(data) is ndarray and type(self._data[index]) is not ndarray:
-                # NumPy would store the whole array as that one object.
-                raise ValueError("setting an array element with a sequence")
+    def __setitem__(self, index: object, value: Numbers) -> None:
+        if isinstance(value, Array) and value._engine is self._engine:
+            data = value._data
+        else:
+            data = data_in(self._engine, value)
+        if type(data) is ndarray:
+            if type(index) is int and data.ndim and np.may_share_memory(data, self._data):
+                refuse_shufflers(sys._getframe(1))
+            if data.dtype.hasobject:
+                data = data[()]
+                if type(data) is ndarray and type(self._data[index]) is not ndarray:
+                    # NumPy would store the whole array as that one object.
+                    raise ValueError("setting an array element with a sequence")
         self._data[index] = data
 
     def __len__(self) -> int:
         return len(self._data)
 
-    def __iter__(self) -> Iterator["Array"]:
+    def __iter__(self) -> Iterator[Array]:
         engine, data = self._engine, self._data
         return (wrap(part, engine) for part in data)
 
-    def copy(self, order: str = "K") -> "Array":
+    def copy(self, order: Order = "C") -> Array:
         return wrap(self._data.copy(order), self._engine)
 
-    def __copy__(self) -> "Array":
-        return self.copy()
+    def __copy__(self) -> Array:
+        return self.copy("K")
 
-    def __deepcopy__(self, memo: Any) -> "Array":
-        return self.copy()
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy("K")
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _unpickle, (self._engine.values(self._data), self.arithmetic)
 
-    def fill(self, value: Any) -> None:
+    def fill(self, value: Numbers) -> None:
         self[...] = value
 
-    def sort(self, *args: Any, **kwargs: Any) -> None:
-        self[...] = np.sort(self, *args, **kwargs)
+    def sort(self, axis: int = -1, kind: Literal["stable", "quicksort"] | None = None) -> None:
+        self[...] = np.sort(self, operator.index(axis), kind)
 
-    def item(self, *index: Any) -> "Array":
-        return wrap(np.asarray(self._data).item(*index), self._engine)
+    def item(self, *index: int) -> Array:
+        return wrap(asarray(self._data).item(*index), self._engine)
 
     def tolist(self) -> Any:
+        """Nested lists of single lab numbers."""
         return [part.tolist() for part in self] if self.ndim else self.item()
 
+    @property
+    def T(self) -> Array:
+        return wrap(self._data.T, self._engine) if self.ndim else self
+
+    @property
+    def mT(self) -> Array:
+        return wrap(asarray(self._data).mT, self._engine)
+
+    @property
+    def real(self) -> Array:
+        return self
+
+    @property
+    def imag(self) -> Array:
+        return np.zeros_like(self)
+
+    def conj(self) -> Array:
+        return self
+
+    def __pos__(self) -> Array:
+        return self.copy("K")
+
+    conjugate = conj
     reshape, transpose, swapaxes = _view("reshape"), _view("transpose"), _view("swapaxes")
     ravel, flatten, squeeze = _view("ravel"), _view("flatten"), _view("squeeze")
-    T, mT = property(transpose), property(_method(np.matrix_transpose))
-    real, imag = property(_method(np.real)), property(_method(np.zeros_like))
-    conj = conjugate = __pos__ = __copy__
-    take, repeat, diagonal = _method(np.take), _method(np.repeat), _method(np.diagonal)
+    take, repeat, diagonal = _numbers(np.take), _numbers(np.repeat), _numbers(np.diagonal)
 
     # The ways out.
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         if copy is False:
             raise ValueError("a lab array leaves its format only as a copy")
         return self._engine.leave(self._data).astype(dtype or float, copy=False)
@@ -208,13 +268,16 @@ class Array(Duck):  # type: ignore[misc]
     def __int__(self) -> int:
         return int(exact(self.exact().item()))
 
+    __trunc__ = __int__
+
     def __floor__(self) -> int:
-        return int(np.floor(self))
+        top, bottom = ratio(self.exact().item())
+        return top // bottom
 
     def __ceil__(self) -> int:
-        return int(np.ceil(self))
+        return -(-self).__floor__()
 
-    def __round__(self, decimals: int | None = None) -> Any:
+    def __round__(self, decimals: SupportsIndex | None = None) -> Array | int:
         return int(np.rint(self)) if decimals is None else np.round(self, decimals)
 
     def __bool__(self) -> bool:
@@ -224,10 +287,10 @@ class Array(Duck):  # type: ignore[misc]
         return display.as_code(self.exact(), self.arithmetic)
 
     def __str__(self) -> str:
-        return display.as_text(self.exact())
+        return format(self)
 
     def __format__(self, specification: str) -> str:
-        return display.as_text(self.exact(), specification)
+        return display.as_text(self.exact(), self.arithmetic.format, specification)
 
     def _repr_html_(self) -> str | None:
         return display.as_html(self.exact(), self.arithmetic)
@@ -242,37 +305,58 @@ class Array(Duck):  # type: ignore[misc]
     __matmul__, __rmatmul__, __imatmul__ = _through(np.matmul)
     __floordiv__, __rfloordiv__, __ifloordiv__ = _through(np.floor_divide)
     __mod__, __rmod__, __imod__ = _through(np.remainder)
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = None  # type: ignore[assignment]
 
-    def __neg__(self) -> "Array":
+    def __divmod__(self, other: Numbers) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Numbers) -> tuple[Array, Array]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
+
+    def __neg__(self) -> Array:
         return wrap(self._engine.signed(np.negative, self._data), self._engine)
 
-    def __abs__(self) -> "Array":
+    def __abs__(self) -> Array:
         return wrap(self._engine.signed(np.absolute, self._data), self._engine)
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: object) -> bool:
         return bool(np.any(self == value))
 
-    sum, prod, dot, trace = _method(np.sum), _method(np.prod), _method(np.dot), _method(np.trace)
-    cumsum, cumprod, round = _method(np.cumsum), _method(np.cumprod), _method(np.round)
-    mean, var, std = _method(np.mean), _method(np.var), _method(np.std)
-    min, max, clip = _method(np.min), _method(np.max), _method(np.clip)
-    argmin, argmax, argsort = _method(np.argmin), _method(np.argmax), _method(np.argsort)
-    any, all, nonzero = _method(np.any), _method(np.all), _method(np.nonzero)
+    def clip(
+        self, min: Numbers | None = None, max: Numbers | None = None, out: Array | None = None
+    ) -> Array:
+        return _numbers(np.clip)(self, min, max, out)
 
-    # NumPy's protocols, which `dispatch` supplies.
+    sum, prod, dot = _numbers(np.sum), _numbers(np.prod), _numbers(np.dot)
+    cumsum, cumprod, round = _numbers(np.cumsum), _numbers(np.cumprod), _numbers(np.round)
+    mean, var, std = _numbers(np.mean), _numbers(np.var), _numbers(np.std)
+    min, max, trace = _numbers(np.min), _numbers(np.max), _numbers(np.trace)
+    argmin, argmax, argsort = _indices(np.argmin), _indices(np.argmax), _indices(np.argsort)
+    searchsorted, argpartition = _indices(np.searchsorted), _indices(np.argpartition)
+    any, all, nonzero = _truths(np.any), _truths(np.all), _indices(np.nonzero)
 
-    __array_ufunc__: Method
-    __array_function__: Method
+    # NumPy's protocols. Their tables are built on this class, so they are found when called.
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        return arrays.dispatch.call_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        args: tuple[object, ...],
+        kwargs: Mapping[str, object],
+    ) -> object:
+        return arrays.dispatch.call_function(function, args, kwargs, self)
 
 
-def _scalar_arithmetic(operation: int) -> Method:
+def _scalar_arithmetic(operation: int) -> Operator:
     general = _arithmetic(operation)[0]
 
-    def plain(self: "Scalar", other: Any) -> Any:
+    def plain(self: Array, other: Any) -> Array:
         engine, kind = self._engine, type(other)
         if kind is Scalar and other._engine is engine:
             y = other._data
@@ -299,17 +383,30 @@ class Scalar(Array):
     __truediv__ = __itruediv__ = _scalar_arithmetic(codes.DIVIDE)
     __ipow__, __ifloordiv__, __imod__ = Array.__pow__, Array.__floordiv__, Array.__mod__
 
+    @classmethod
+    def of(cls, number: Array) -> Self:
+        """The same number, as an instance of a subclass."""
+        result = new(cls)
+        result._data, result._engine = number._data, number._engine
+        return result
+
     def __getitem__(self, index: Any) -> Array:
         return wrap(asarray(self._data)[index], self._engine)
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: Numbers) -> None:
         raise TypeError("a single number cannot be changed in place")
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(self._engine.values(self._data))
 
-    def copy(self, order: str = "K") -> Self:
+    def copy(self, order: Order = "C") -> Self:
         return self
+
+    def as_integer_ratio(self) -> tuple[int, int]:
+        return ratio(self.exact().item())
+
+    def is_integer(self) -> bool:
+        return bool(np.isfinite(self)) and self.as_integer_ratio()[1] == 1
 
 
 def wrap(data: Data, engine: Engine) -> Array:
@@ -318,11 +415,17 @@ def wrap(data: Data, engine: Engine) -> Array:
     return result
 
 
-def _unpickle(values: Any, arithmetic: Arithmetic) -> Array:
-    return wrap(values, engine_for(arithmetic))
+def _unpickle(values: Data, arithmetic: Arithmetic) -> Array:
+    engine = engine_for(arithmetic)
+    if isinstance(values, ndarray):  # joblib and Dask hand over read-only maps of memory.
+        values = np.require(values, engine.dtype, ("E", "A", "W"))
+    return wrap(values, engine)
 
 
-def data_in(engine: Engine, value: Any) -> Data:
+_unpickle.__module__ = "lab.arithmetic.arrays"  # the name in every stored pickle
+
+
+def data_in(engine: Engine, value: Any, compared: bool = False) -> Data:
     """An operand as `engine` holds it. Plain numbers are rounded; other arithmetics refused."""
     if isinstance(value, Array):
         source = value._engine
@@ -336,18 +439,23 @@ def data_in(engine: Engine, value: Any) -> Data:
         if source.priority > engine.priority:
             source.leave(value._data)
         return engine.adopt(value._data if engine.priority else source.values(value._data), source)
-    if isinstance(value, list | tuple) and find_engine(value):
-        return np.array([data_in(engine, part) for part in value])
-    return engine.store(value)
+    if isinstance(value, (list, tuple)) and find_engine(value):
+        return np.array([data_in(engine, part, compared) for part in value])
+    return engine.bound(value) if compared else engine.store(value)
 
 
-def find_engine(values: Any) -> Engine | None:
+def serves(engine: Engine, x: Array) -> bool:
+    """Whether an array is one of this engine's own."""
+    return x._engine is engine
+
+
+def find_engine(values: Iterable[object]) -> Engine | None:
     """The engine of the first lab array among possibly nested values, if there is one."""
     found = None
     for value in values:
         if isinstance(value, Array):
             engine: Engine | None = value._engine
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, (list, tuple)):
             engine = find_engine(value)
         else:
             continue
@@ -356,7 +464,13 @@ def find_engine(values: Any) -> Engine | None:
     return found
 
 
-def unite(*operands: Any) -> tuple[Engine, list[Data]]:
+def arithmetic_of(*values: object) -> Arithmetic | None:
+    """That of the first lab array among possibly nested values, if there is one."""
+    engine = find_engine(values)
+    return engine.arithmetic if engine else None
+
+
+def unite(*operands: object, compared: bool = False) -> tuple[Engine, list[Data]]:
     """The engine that operands share, and their data in it."""
     first, last = operands[0], operands[-1]
     if len(operands) <= 2 and isinstance(first, Array):  # The usual cases come first, for speed.
@@ -364,14 +478,14 @@ def unite(*operands: Any) -> tuple[Engine, list[Data]]:
         if isinstance(last, Array) and last._engine is own:
             return own, [first._data, last._data][: len(operands)]
         if type(last) is float or type(last) is int:
-            return own, [first._data, own.store(last)]
+            return own, [first._data, own.bound(last) if compared else own.store(last)]
     engine = find_engine(operands)
     if engine is None:
         raise TypeError("at least one operand must be a lab array; make it with lab.array")
-    return engine, [data_in(engine, operand) for operand in operands]
+    return engine, [data_in(engine, operand, compared) for operand in operands]
 
 
-def array(values: Any, arithmetic: ArithmeticLike | None = None) -> Array:
+def array(values: Numbers, arithmetic: ArithmeticLike | None = None) -> Array:
     """Round `values`, once, into a new lab array.
 
     Without an `arithmetic`, lab arrays keep theirs and plain numbers become float64.
@@ -386,12 +500,12 @@ def array(values: Any, arithmetic: ArithmeticLike | None = None) -> Array:
         return wrap(engine.convert(values._data, values._engine), engine)
     if source and arithmetic is None:
         return wrap(data_in(engine, values), engine)
-    if source:
+    if source and isinstance(values, (list, tuple)):
         return wrap(np.array([array(part, engine.arithmetic)._data for part in values]), engine)
     return wrap(engine.store(values), engine)
 
 
-def fma(x: Any, y: Any, z: Any) -> Array:
+def fma(x: Numbers, y: Numbers, z: Numbers) -> Array:
     """x y + z, rounded once."""
     engine, operands = unite(x, y, z)
     return wrap(engine.apply(codes.FMA, *operands), engine)

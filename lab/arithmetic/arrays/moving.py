@@ -5,16 +5,18 @@ numbers, where they are not just the first; a star marks a sequence of arrays, a
 nested lists of them.
 """
 
-import inspect
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterable
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from lab.arithmetic.arrays.core import Array, data_in, find_engine, wrap
+from lab.arithmetic.arrays.core import Array, Order, data_in, find_engine, wrap
+from lab.arithmetic.arrays.signatures import Function, parameters
 from lab.arithmetic.engines.interface import Data, Engine
+from lab.arithmetic.kinds import Exacts, Numbers, Shape
 
 MOVING = """
     reshape ravel transpose matrix_transpose linalg.matrix_transpose swapaxes moveaxis rollaxis
@@ -41,27 +43,20 @@ MEASURING = """
 """
 WRITING = (np.copyto, np.put, np.put_along_axis, np.putmask, np.fill_diagonal)
 
-Runner = Callable[[Engine, Callable[..., Any], list[Data]], Any]
+OPTIONAL = ("initial", "a_min", "a_max", "min", "max")  # Elsewhere, None is no number.
+
+Runner = Callable[[Engine, Function, list[Data]], object]
 
 
-@cache
-def parameters(function: Callable[..., Any]) -> list[str]:
-    """The names of a function's positional parameters; all alike if it takes `*arrays`."""
-    found = list(inspect.signature(function).parameters.values())
-    if found[0].kind is inspect.Parameter.VAR_POSITIONAL:
-        return [found[0].name] * 64
-    return [each.name for each in found if each.kind is not inspect.Parameter.KEYWORD_ONLY]
-
-
-def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> Any:
+def _on_data(function: Function, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> object:
     """Call `function` through `run`, with the engine's data in place of the numbers."""
     names = parameters(function)
     wanted = names[:1] if holders in ("", "*", "**") else holders.split(",")
-    arguments: dict[Any, Any] = dict(enumerate(args)) | kwargs
+    arguments: dict[int | str, Any] = dict([*enumerate(args), *kwargs.items()])
     keys = []
     for key, value in arguments.items():
         name = names[key] if isinstance(key, int) and key < len(names) else key
-        if name in wanted and value is not None:
+        if name in wanted and not (value is None and name in OPTIONAL):
             keys.append(key)
         elif isinstance(value, Array):
             if name not in ("condition", "mask"):
@@ -70,10 +65,10 @@ def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: 
     if function in WRITING and type(arguments[keys[0]]) is not Array:
         raise TypeError(f"np.{function.__name__} would write outside the format; use lab.array")
 
-    def call(*data: Data) -> Any:
+    def call(*data: Data) -> object:
         given = arguments | dict(zip(keys, data, strict=True))
         positional = [given.pop(i) for i in range(len(args))]
-        return function(*positional, **given)
+        return function(*positional, **{str(name): value for name, value in given.items()})
 
     numbers = [arguments[key] for key in keys]
     engine = find_engine(numbers)
@@ -83,29 +78,39 @@ def _on_data(function: Any, holders: str, run: Runner, /, *args: Any, **kwargs: 
             engine = find_engine([*args, *kwargs.values()])
             return engine and wrap(engine.store(chosen), engine)
         return chosen
-    convert = {"*": _each_in, "**": _nested_in}.get(holders, data_in)
-    return run(engine, call, [convert(engine, value) for value in numbers])
+    if holders in ("*", "**"):
+        return run(engine, call, [(_each_in if holders == "*" else _nested_in)(engine, *numbers)])
+    return run(engine, call, [data_in(engine, x, run in (_select, _inspect)) for x in numbers])
 
 
-def _each_in(engine: Engine, arrays: Any) -> list[Data]:
+def _each_in(engine: Engine, arrays: Iterable[Numbers]) -> list[Data]:
     return [data_in(engine, part) for part in arrays]
 
 
-def _nested_in(engine: Engine, part: Any) -> Any:
+def _nested_in(engine: Engine, part: Numbers) -> Data:
     return (
         [_nested_in(engine, x) for x in part] if isinstance(part, list) else data_in(engine, part)
     )
 
 
-def _move(engine: Engine, call: Callable[..., Any], data: list[Data]) -> Any:
+def _move(engine: Engine, call: Function, data: list[Data]) -> object:
     moved = call(*data)
     if isinstance(moved, list | tuple):
         return type(moved)(wrap(part, engine) for part in moved)
     return None if moved is None else wrap(moved, engine)
 
 
-def _table(entries: str, run: Runner) -> dict[Any, Callable[..., Any]]:
-    table: dict[Any, Callable[..., Any]] = {}
+def _select(engine: Engine, call: Function, data: list[Data]) -> Array:
+    chosen = engine.select(call, *data)
+    return wrap(engine.settle(chosen) if data[1:] else chosen, engine)
+
+
+def _inspect(engine: Engine, call: Function, data: list[Data]) -> object:
+    return engine.inspect(call, *data)
+
+
+def _table(entries: str, run: Runner) -> dict[Function, Function]:
+    table: dict[Function, Function] = {}
     for entry in entries.split():
         name, _, holders = entry.partition(":")
         function = attrgetter(name)(np)
@@ -113,23 +118,32 @@ def _table(entries: str, run: Runner) -> dict[Any, Callable[..., Any]]:
     return table
 
 
-def _full_like(a: Array, fill_value: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
+def _full_like(
+    a: Array,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    order: Order = "K",
+    subok: bool = True,
+    shape: int | Shape | None = None,
+) -> Array | Exacts:
     if dtype is not None:  # Only integers and booleans get this far.
-        return np.full_like(a._data, fill_value, dtype, *args, **kwargs)
-    engine = a._engine
-    result = np.empty_like(a._data, None, *args, **kwargs)
-    result[...] = data_in(engine, fill_value)
-    return wrap(result, engine)
+        return np.full_like(a._data, fill_value, dtype, order, shape=shape)
+    result = np.empty_like(a._data, None, order, shape=shape)
+    result[...] = data_in(a._engine, fill_value)
+    return wrap(result, a._engine)
 
 
-FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    **_table(MOVING, _move),
-    **_table(FILLING, lambda engine, call, data: wrap(engine.filled(call(*data)), engine)),
-    **_table(SELECTING, lambda engine, call, data: wrap(engine.select(call, *data), engine)),
-    **_table(INSPECTING, lambda engine, call, data: engine.inspect(call, *data)),
-    **_table(MEASURING, lambda engine, call, data: call(*data)),
+LIKE: dict[Function, Function] = {
     np.full_like: _full_like,
     np.ones_like: lambda a, *args, **kwargs: _full_like(a, 1, *args, **kwargs),
     np.zeros_like: lambda a, *args, **kwargs: _full_like(a, 0, *args, **kwargs),
     np.empty_like: lambda a, *args, **kwargs: _full_like(a, 0, *args, **kwargs),
+}
+FUNCTIONS: dict[Function, Function] = {
+    **_table(MOVING, _move),
+    **_table(FILLING, lambda engine, call, data: wrap(engine.filled(call(*data)), engine)),
+    **_table(SELECTING, _select),
+    **_table(INSPECTING, _inspect),
+    **_table(MEASURING, lambda engine, call, data: call(*data)),
+    **LIKE,
 }

@@ -3,17 +3,19 @@
 import hashlib
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from lab.arithmetic import codes
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # No kernel allocates or raises, so they do without Numba's reference counts and zero checks.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
@@ -29,28 +31,33 @@ def shared(function: Function) -> Function:
     return cast("Function", register_jitable(**OPTIONS)(function))
 
 
-def entry_point(function: Function, signature: Any, nogil: bool = False) -> Function:
+def entry_point(function: Function, signature: object, nogil: bool = False) -> Function:
     """Compile `function` for Python to call, without Numba's dispatch on argument types."""
     dispatcher = _compile(numba.njit, function, signature, function.__name__, nogil=nogil)
     return cast("Function", dispatcher.get_overload(dispatcher.signatures[0]))
 
 
-def function_pointer(function: Callable[..., Any], signature: Any, name: str) -> int:
+def function_pointer(function: Callable[..., int], signature: object, name: str) -> int:
     """Compile `function` for other kernels to call, and give its address."""
     return int(_compile(numba.cfunc, function, signature, name).address)
 
 
-_compiled: list[Any] = []  # Machine code lives only as long as its Python object.
+_compiled: list[object] = []  # Machine code lives only as long as its Python object.
 
 
-def _compile(decorator: Any, function: Any, signature: Any, name: str, **options: bool) -> Any:
+def _compile(decorator: Any, function: Any, signature: object, name: str, **options: bool) -> Any:
     # Numba's cache notices changes to the function's own file only, and is keyed by this name.
     function.__qualname__ = f"{name}_{_fingerprint()}"
     with event.install_listener("numba:compile", _Notice()):
+        build = partial(decorator, signature, **OPTIONS, **options)
         try:
-            kernel = decorator(signature, cache=True, **OPTIONS, **options)(function)
+            try:
+                kernel = build(cache=True)(function)
+            except (EOFError, UnpicklingError):  # The cache is damaged, so start it afresh.
+                FunctionCache(function).flush()
+                kernel = build(cache=True)(function)
         except (RuntimeError, OSError):  # There is nowhere to write a cache.
-            kernel = decorator(signature, **OPTIONS, **options)(function)
+            kernel = build()(function)
     _compiled.append(kernel)
     return kernel
 
@@ -66,10 +73,10 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     given = False
 
-    def on_start(self, event: Any) -> None:
+    def on_start(self, event: object) -> None:
         if not _Notice.given:
             _Notice.given = True
             print("lab: compiling kernels for their first use...", file=sys.stderr)
 
-    def on_end(self, event: Any) -> None:
+    def on_end(self, event: object) -> None:
         """Nothing to add."""

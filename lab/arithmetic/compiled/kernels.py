@@ -5,8 +5,9 @@ wherever it met anything else, and the one careful kernel then redoes those elem
 """
 
 import math
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -15,6 +16,7 @@ from lab.arithmetic import codes
 from lab.arithmetic.compiled.compiler import function_pointer, inlined, shared
 from lab.arithmetic.compiled.machine import (
     INTEGER,
+    Pointer,
     floats_at,
     from_bits,
     integers_at,
@@ -30,12 +32,26 @@ from lab.arithmetic.compiled.rules import (
     uniform,
 )
 
-# An operation in an arithmetic. Formats are run-time values, so a new one compiles nothing.
-RECIPE = np.dtype(
-    [(name, np.int64) for name in ("quick", "careful", "operation", "mode", "twice", "key")]
-    + [(name, float) for name in ("normal", "least", "epsilon", "shifter", "largest", "infinity")]
-)
-recipe_at = record_reader(numba.from_dtype(RECIPE))
+
+class Recipe(NamedTuple):
+    """An operation in an arithmetic. Formats are run-time values, so a new one compiles nothing."""
+
+    quick: int
+    careful: int
+    operation: int
+    mode: int
+    twice: int
+    key: int
+    normal: float
+    least: float
+    epsilon: float
+    shifter: float
+    largest: float
+    infinity: float
+
+
+RECIPE = np.dtype(list(Recipe.__annotations__.items()))
+recipe_at: Callable[[int], Recipe] = record_reader(numba.from_dtype(RECIPE))
 
 MODERATE = 2.0**-300  # Error terms of operands between this and its inverse cannot underflow.
 NEGLIGIBLE = -250  # An addend this many binades down matters by its sign alone.
@@ -113,7 +129,7 @@ def careful_kernel() -> int:
 
 
 @inlined
-def record(tally: Any, happened: int, position: int, span: int) -> None:
+def record(tally: Pointer[int], happened: int, position: int, span: int) -> None:
     """Count a set of events, met at `position` of the `span` operations of one call."""
     for event in range(codes.THOROUGH):
         tally[event] += happened >> event & 1
@@ -126,7 +142,7 @@ def record(tally: Any, happened: int, position: int, span: int) -> None:
 
 
 @shared
-def carefully(recipe: Any, x: float, y: float, z: float, noise: float) -> tuple[float, int]:
+def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tuple[float, int]:
     """One operation, and the set of events it met. Unused operands repeat x."""
     operation, mode = recipe.operation, recipe.mode
     happened = (operation != codes.CONVERT and operation != codes.SCALE) << codes.OPERATION
@@ -160,7 +176,7 @@ def carefully(recipe: Any, x: float, y: float, z: float, noise: float) -> tuple[
 
 
 @inlined
-def absorbs(operation: int, x: Any, y: Any, z: Any, result: Any) -> bool:
+def absorbs(operation: int, x: float, y: float, z: float, result: float) -> bool:
     """Whether a nonzero addend left no trace in the result."""
     if x == 0 or y == 0:
         return False
@@ -195,7 +211,9 @@ def split(x: float) -> tuple[float, int]:
 
 
 @shared
-def running_sum(recipe: Any, total: float, terms: Any, sums: Any, i: int, n: int) -> int:
+def running_sum(
+    recipe: Recipe, total: float, terms: Pointer[float], sums: Pointer[float], i: int, n: int
+) -> int:
     """Add terms[i:n] to `total` in order, to nearest. Stop short of anything unusual.
 
     While the sum stays in one binade it can carry the constant c of `round_again` with it,

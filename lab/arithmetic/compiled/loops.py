@@ -1,12 +1,14 @@
 """The three loop shapes: one number, an elementwise map, and a fold along an axis.
 
 They know no operation and no format: those come in a recipe. Arrays come as bare
-Python objects, which must hold aligned float64 numbers.
+Python objects, and are refused unless they hold aligned float64 numbers.
 """
 
+import threading
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+
+import numpy as np
 
 from lab.arithmetic import codes
 from lab.arithmetic.compiled.compiler import entry_point, inlined
@@ -18,6 +20,7 @@ from lab.arithmetic.compiled.machine import (
     address_of,
     call,
     floats_at,
+    holds_floats,
     integers_at,
     scratch,
 )
@@ -49,7 +52,18 @@ from lab.arithmetic.compiled.tiles import (
     swap,
 )
 
-MISFIT, OVERLAP = 1, 2
+MISFIT, OVERLAP, FOREIGN = 1, 2, 3
+
+
+class _Room(threading.local):
+    """A thread's buffers for elementwise tiles, which would not fit on a small stack."""
+
+    def __init__(self) -> None:
+        self.words = np.empty(5 * STRIP + 7)
+        self.address = self.words.ctypes.data + -self.words.ctypes.data % 64
+
+
+room = _Room()
 
 # What all the tiles of a call share: the tally, the first position in the random stream,
 # the number of positions, and a buffer for a tile's positions.
@@ -83,12 +97,15 @@ def one(recipe: int, events: int, start: int, x: float, y: float, z: float) -> f
 
 
 def elementwise(
-    recipe: int, events: int, start: int, result: Any, first: Any, second: Any, third: Any
-) -> int:
+    recipe: int, events: int, start: int, buffers: int,
+    result: object, first: object, second: object, third: object,
+) -> int:  # fmt: skip
     """Apply a recipe to broadcast operands, and return 0; or else do nothing, and say why."""
     out, x, y, z = address_of(result), address_of(first), address_of(second), address_of(third)
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
-    results, xs, ys, zs = scratch(STRIP), scratch(STRIP), scratch(STRIP), scratch(STRIP)
+    results, xs, ys, zs = buffers, buffers + 8 * STRIP, buffers + 16 * STRIP, buffers + 24 * STRIP
+    if not (holds_floats(out) and holds_floats(x) and holds_floats(y) and holds_floats(z)):
+        return FOREIGN
     if not (fits(x, out) and fits(y, out) and fits(z, out)):
         return MISFIT
     rank = describe(table, (out, x, y, z), 0, False)
@@ -107,7 +124,7 @@ def elementwise(
         if small and table[row * ROW + LENGTH] > table[ROW + LENGTH]:
             swap(table, 1, row)
 
-    job = events, start, size, scratch(STRIP)
+    job = events, start, size, buffers + 32 * STRIP
     width = min(table[LENGTH], TILE)
     height = TILE // width
     for column in range(FIRST, POSITION):  # An operand that runs the other way is transposed.
@@ -132,16 +149,18 @@ def elementwise(
 
 
 def fold(
-    combine: int, multiply: int, start: int, result: Any, first: Any, second: Any, axis: int,
-    scans: int, events: int, part: int, parts: int,
-) -> None:  # fmt: skip
+    combine: int, multiply: int, start: int, result: object, first: object, second: object,
+    axis: int, scans: int, events: int, part: int, parts: int,
+) -> int:  # fmt: skip
     """Combine x, or the products of x and y, from left to right along an axis.
 
     `axis` counts back from the last. A fold that `scans` keeps every partial result. Each sum
     is sequential, so the vectors run across neighbouring sums, called lanes. Of the lanes,
-    this call does share `part` of `parts`.
+    this call does share `part` of `parts`. It returns 0, or FOREIGN.
     """
     out, x, y = address_of(result), address_of(first), address_of(second)
+    if not (holds_floats(out) and holds_floats(x) and holds_floats(y)):
+        return FOREIGN
     table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
     xs, ys, products = scratch(TILE), scratch(TILE), scratch(TILE)
     sums, spare, totals = scratch(TILE), scratch(TILE), 0
@@ -161,7 +180,7 @@ def fold(
     job = events, start, span, scratch(TILE)
     recipe, lanes = recipe_at(combine), table[LENGTH]
     fused = recipe.operation == codes.FMA
-    alone = recipe.operation == codes.ADD and recipe.twice and lanes < SHORT // 2
+    alone = recipe.operation == codes.ADD and recipe.twice != 0 and lanes < SHORT // 2
     alone = alone and not integers_at(events)[codes.THOROUGH]
     width = 1 if alone else min(lanes, TILE if table[COST] <= 8 else 64)
     height, blocks = TILE // width, -(-lanes // width)
@@ -202,6 +221,7 @@ def fold(
             totals, sums, spare = sums + (rows - 1) * line, spare, sums
         if not scans:
             copy(place(table, at, OUT, 0, j), (totals, 0, 8), 1, columns)
+    return 0
 
 
 @cache
@@ -211,9 +231,9 @@ def compiled_one() -> Callable[..., float]:
 
 @cache
 def compiled_elementwise() -> Callable[..., int]:
-    return entry_point(elementwise, (INTEGER,) * 3 + (OBJECT,) * 4, nogil=True)
+    return entry_point(elementwise, (INTEGER,) * 4 + (OBJECT,) * 4, nogil=True)
 
 
 @cache
-def compiled_fold() -> Callable[..., None]:
+def compiled_fold() -> Callable[..., int]:
     return entry_point(fold, (INTEGER,) * 3 + (OBJECT,) * 3 + (INTEGER,) * 5, nogil=True)

@@ -1,7 +1,7 @@
 """The rounding rules, as scalar functions that the kernels inline and vectorise."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def round_again(x: float, normal: float, shifter: float) -> float:
 
 @inlined
 def chooses_upper(
-    mode: int, negative: bool, odd: bool, inexact: bool, past_half: Any, lucky: bool
+    mode: int, negative: bool, odd: bool, inexact: bool, past_half: float, lucky: bool
 ) -> bool:
     """A mode is a choice between two neighbours: does it take the one of larger magnitude?
 

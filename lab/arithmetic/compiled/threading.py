@@ -35,13 +35,14 @@ def threads(count: int) -> Iterator[None]:
         _limit.reset(token)
 
 
-def share(work: Callable[[int, int, int], None], tasks: int) -> None:
-    """Run `work(tally, part, parts)` for each part, and gather the events."""
+def share(work: Callable[[int, int, int], int], tasks: int) -> int:
+    """Run `work(tally, part, parts)` for each part, and gather the events. Give part 0's result."""
     outer, parts = tally.current.get(), min(_limit.get(), tasks)
     tallies = [tally.Events(outer.thorough, outer.members) for _ in range(1, parts)]
     with ThreadPoolExecutor(parts) as pool:
         for part, own in enumerate(tallies, 1):
             pool.submit(work, own.address, part, parts)
-        work(outer.address, 0, parts)
+        result = work(outer.address, 0, parts)
     for own in tallies:
         outer.merge(own)
+    return result

@@ -4,10 +4,8 @@ A walk is a table with a row for each axis, fastest first. A row holds the axis'
 how far a step along it moves each operand, in bytes, and the logical position, in operations.
 """
 
-from typing import Any
-
 from lab.arithmetic.compiled.compiler import inlined, shared
-from lab.arithmetic.compiled.machine import floats_at, integers_at, ndarray_at, transpose
+from lab.arithmetic.compiled.machine import Pointer, floats_at, integers_at, ndarray_at, transpose
 
 TILE = 1024
 STRIP = 8 * TILE  # A tile that is transposed needs eight rows.
@@ -16,9 +14,11 @@ ROW = 8
 TABLE = 68 * ROW  # NumPy allows 64 axes.
 SHORT = 16  # An axis shorter than this is a poor one to vectorise along.
 
+Table = Pointer[int]
+
 
 @shared
-def describe(table: Any, operands: tuple[int, int, int, int], folded: int, reduces: bool) -> int:
+def describe(table: Table, operands: tuple[int, int, int, int], folded: int, reduces: bool) -> int:
     """Fill a row for each axis of the broadcast operands, last axis first; give the rank.
 
     An output that `reduces` lacks the axis `folded`.
@@ -51,7 +51,7 @@ def fits(operand: int, out: int) -> bool:
 
 
 @shared
-def overlaps(table: Any, rank: int, operands: tuple[int, int, int, int]) -> bool:
+def overlaps(table: Table, rank: int, operands: tuple[int, int, int, int]) -> bool:
     """Whether writing the output might change an operand that is not the very same view."""
     origin = ndarray_at(operands[OUT])[0]
     for column in range(FIRST, POSITION):
@@ -69,14 +69,14 @@ def overlaps(table: Any, rank: int, operands: tuple[int, int, int, int]) -> bool
 
 
 @inlined
-def swap(table: Any, i: int, j: int) -> None:
+def swap(table: Table, i: int, j: int) -> None:
     for column in range(ROW):
         first, second = i * ROW + column, j * ROW + column
         table[first], table[second] = table[second], table[first]
 
 
 @shared
-def arrange(table: Any, first: int, rank: int) -> int:
+def arrange(table: Table, first: int, rank: int) -> int:
     """Sort the rows from `first` on by cost, and join axes that run on from one another.
 
     Returns the new number of rows; those after it have length 1.
@@ -103,7 +103,7 @@ def arrange(table: Any, first: int, rank: int) -> int:
 
 
 @inlined
-def count_planes(table: Any, rank: int) -> int:
+def count_planes(table: Table, rank: int) -> int:
     """How many times the first two axes are walked."""
     planes = 1
     for row in range(2, rank):
@@ -112,7 +112,9 @@ def count_planes(table: Any, rank: int) -> int:
 
 
 @shared
-def locate(table: Any, rank: int, operands: tuple[int, int, int, int], plane: int, at: Any) -> None:
+def locate(
+    table: Table, rank: int, operands: tuple[int, int, int, int], plane: int, at: Table
+) -> None:
     """Put each operand's address, and the position, at the corner of a plane into `at`."""
     for column in range(4):
         at[column] = ndarray_at(operands[column])[0]
@@ -128,7 +130,7 @@ Place = tuple[int, int, int]
 
 
 @inlined
-def place(table: Any, at: Any, column: int, row: int, across: int) -> Place:
+def place(table: Table, at: Table, column: int, row: int, across: int) -> Place:
     """The tile that starts `row` steps along axis 1 and `across` steps along axis 0."""
     down, right = table[ROW + column], table[column]
     return at[column] + row * down + across * right, down, right

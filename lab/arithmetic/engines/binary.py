@@ -1,10 +1,9 @@
 """The engine for binary formats of up to 53 bits: float64 arrays and compiled kernels."""
 
-import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property, partial
-from typing import Any
 
 import gmpy2
 import numpy as np
@@ -13,23 +12,18 @@ from numpy import ndarray
 from lab.arithmetic import codes
 from lab.arithmetic.codes import ADD, CONVERT, MULTIPLY
 from lab.arithmetic.compiled import kernels, loops, threading
-from lab.arithmetic.compiled.layout import allocate, allocate_fold
-from lab.arithmetic.engines import elementary
-from lab.arithmetic.engines.interface import Data
+from lab.arithmetic.compiled.loops import room
+from lab.arithmetic.conversions import Exact, exact, to_float
+from lab.arithmetic.engines.binary_functions import high_and_low
+from lab.arithmetic.engines.interface import Answer, Data, Ranked
+from lab.arithmetic.engines.layout import allocate, allocate_fold
 from lab.arithmetic.engines.sums import SummingEngine
-from lab.arithmetic.exact import as_numbers, each, exact
+from lab.arithmetic.exact import as_numbers, each
+from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.tally import current
 
-GUARD_BITS = 10  # NumPy's elementary functions are trusted to this many bits short of their last.
-UNDERFLOWING = (np.exp, np.exp2, np.power, np.arctan2)
-
-
-def _nearest(number: Any) -> float:
-    try:
-        return float(number)
-    except OverflowError:
-        return math.inf
+FOREIGN = "a lab array's buffer must hold aligned float64 numbers"
 
 
 class Recipes(dict[int, int]):
@@ -53,8 +47,8 @@ class Recipes(dict[int, int]):
             "least": 2.0**rounder.least,
             "epsilon": 2 * format.u,
             "shifter": 0 if native else 1.5 * 2.0 ** (53 - format.precision),
-            "largest": float(rounder.largest),
-            "infinity": float(rounder.infinity),
+            "largest": to_float(rounder.largest),
+            "infinity": to_float(rounder.infinity),
         }.items():
             self.table[name] = value
         if not native:
@@ -69,10 +63,19 @@ class Recipes(dict[int, int]):
         return self[operation]
 
 
+def _size(number: object) -> float:
+    """A float that compares with the format's numbers as a number beyond their range does."""
+    value = exact(number)
+    largest = sys.float_info.max
+    return value if isinstance(value, float) else min(max(to_float(value), -largest), largest)
+
+
 class BinaryEngine(SummingEngine):
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        super().__init__(arithmetic)
-        self.recipes = Recipes(self)
+    dtype = float
+
+    def __init__(self, arithmetic: Arithmetic, accumulator: SummingEngine | None) -> None:
+        super().__init__(arithmetic, accumulator)
+        self.recipes, self.largest = Recipes(self), to_float(self.rounder.largest)
 
     @cached_property
     def _one(self) -> Callable[..., float]:
@@ -83,10 +86,10 @@ class BinaryEngine(SummingEngine):
         return loops.compiled_elementwise()
 
     @cached_property
-    def _fold(self) -> Callable[..., None]:
+    def _fold(self) -> Callable[..., int]:
         return loops.compiled_fold()
 
-    def store(self, values: Any) -> Data:
+    def store(self, values: Numbers) -> Data:
         if type(values) is float or (type(values) is int and abs(values) <= 2**53):
             return self.one(CONVERT, values, values, values)
         numbers = as_numbers(values)
@@ -94,7 +97,21 @@ class BinaryEngine(SummingEngine):
             numbers = self._approach(numbers)
         return self.apply(CONVERT, numbers, numbers, numbers)
 
-    def _approach(self, numbers: Any) -> Any:
+    def bound(self, values: Numbers) -> Data:
+        if (type(values) is float or type(values) is int) and abs(values) <= self.largest:
+            return self.store(values)
+        numbers = as_numbers(values)
+        sizes = np.asarray(each(_size, numbers), float) if numbers.dtype == object else numbers
+        if not (beyond := abs(sizes) > self.largest).any():
+            return self.store(numbers)
+        return np.where(beyond, sizes, self.store(np.where(beyond, 0, numbers)))[()]
+
+    def settle(self, data: Data) -> Data:
+        if not np.any(beyond := np.asarray(abs(data) > self.largest)):
+            return data
+        return np.asarray(np.where(beyond, self.store(np.where(beyond, data, 0)), data))[()]
+
+    def _approach(self, numbers: Exacts) -> Floats:
         """Floats that round as the numbers themselves do."""
         near, doubtful = np.zeros(numbers.shape), np.ones(numbers.shape, bool)
         if not self.stream and set(map(type, numbers.flat)) <= {
@@ -104,7 +121,7 @@ class BinaryEngine(SummingEngine):
             gmpy2.mpq,
         }:
             # The nearest float64 will do, unless it is a number of the format or a midpoint.
-            near.flat[:] = each(_nearest, numbers)
+            near.flat[:] = each(to_float, numbers)
             spare = 52 - self.format.precision
             if spare >= 0 or self.rounder.mode == codes.NEAREST:
                 doubtful = np.asarray(~((abs(near) > 1e-300) & (abs(near) < 1e300)))
@@ -114,7 +131,7 @@ class BinaryEngine(SummingEngine):
                 doubtful[doubtful] = numbers[doubtful] != near[doubtful]
         call = self.rounder.reserve(numbers.size)
         for i in np.flatnonzero(doubtful).tolist():
-            near.flat[i] = float(self.rounder(exact(numbers.flat[i]), 0, i, call))
+            near.flat[i] = to_float(self.rounder(exact(numbers.flat[i]), 0, i, call))
         return near
 
     def one(self, operation: int, x: Data, y: Data, z: Data) -> Data:
@@ -135,7 +152,9 @@ class BinaryEngine(SummingEngine):
             raise ValueError("the output array is read-only")
         start = self.stream.take(result.size) if self.stream else 0
         recipe, tally = self.recipes[operation], current.get().address
-        while refusal := self._elementwise(recipe, tally, start, result, x, y, z):
+        while refusal := self._elementwise(recipe, tally, start, room.address, result, x, y, z):
+            if refusal == loops.FOREIGN:
+                raise TypeError(FOREIGN)
             if refusal == loops.MISFIT:
                 shape = np.broadcast(x, y, z).shape
                 raise ValueError(f"a result of shape {shape} does not fit in {result.shape}")
@@ -148,58 +167,44 @@ class BinaryEngine(SummingEngine):
         out = allocate_fold(x, y, axis, scans)
         terms = out.size if scans else out.size * x.shape[axis]
         start = self.stream.take(2 * terms) if self.stream else 0
-        back = -1 - axis
+        job = combine, multiply, start, out, x, y, -1 - axis, scans
         if terms >= threading.WORTHWHILE:
-            threading.share(
-                partial(self._fold, combine, multiply, start, out, x, y, back, scans), out.size
-            )
-        elif terms:
-            self._fold(
-                combine, multiply, start, out, x, y, back, scans, current.get().address, 0, 1
-            )
+            refusal = threading.share(partial(self._fold, *job), out.size)
+        else:
+            refusal = terms and self._fold(*job, current.get().address, 0, 1)
+        if refusal:
+            raise TypeError(FOREIGN)
         return out if out.ndim else out.item()
 
-    def function(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        stepwise = ufunc in elementary.RATIONAL
-        wide = float if stepwise or self.format.precision + GUARD_BITS <= 53 else np.longdouble
-        with np.errstate(all="ignore"):
-            value = ufunc(*(np.asarray(x).astype(wide, copy=False) for x in operands))
-            high = np.array(value, float)
-            low = np.array(np.where(value == high, 0 * high, value - high), float)
-        # MPFR takes over at the ends of float64's range, or if there is no wide enough type.
-        trusted = stepwise or self.format.precision + GUARD_BITS <= np.finfo(wide).nmant + 1
-        trusted &= np.asarray(operands[-1]).dtype != object  # an exponent beyond 2^53
-        tiny = (abs(high) < 1e-280) & ((high != 0) | (ufunc in UNDERFLOWING))
-        doubtful = np.flatnonzero(tiny | ~(abs(high) < 1e300) | (not trusted))
-        if doubtful.size:
-            arguments, call = np.broadcast_arrays(*operands), self.rounder.reserve(high.size)
-            for i in doubtful.tolist():
-                value, happened = elementary.evaluate(
-                    ufunc, [x.flat[i] for x in arguments], self.format
-                )
-                # The addition below counts as the operation.
-                high.flat[i] = float(
-                    self.rounder(value, happened & ~(1 << codes.OPERATION), i, call)
-                )
-                low.flat[i] = math.copysign(0, high.flat[i])
-        return self.apply(ADD, high, low, high)
+    def function(self, name: str, *operands: Data) -> Data:
+        x, y = np.asarray(operands[0]), np.asarray(operands[-1])
+        out = allocate(x, np.empty_like(y, float) if y.dtype.hasobject else y, x)
+        vectors = [np.broadcast_to(part, out.shape).flatten() for part in operands]
+        parts = high_and_low(name, vectors, self.rounder, self.recipes[CONVERT])
+        high, low = (part.reshape(out.shape) for part in parts)
+        slots = current.get().slots
+        absorbed = slots[codes.ABSORBED]
+        result = self.apply(ADD, high, low, high, out)
+        slots[codes.ABSORBED] = absorbed  # `low` is no addend of the user's.
+        return result
 
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
         return ufunc(*operands)
 
-    def logb(self, data: Data) -> Any:
+    def logb(self, data: Data) -> Integers:
         return np.where(np.isfinite(data) & (data != 0), np.frexp(data)[1] - 1, 0)[()]
 
-    def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
+    def ranked(self, *operands: Data) -> Ranked:
         return operands, lambda data: data
 
-    def inspect(self, question: Callable[..., Any], *operands: Data) -> Any:
+    def inspect(self, question: Callable[..., Answer], *operands: Data) -> Answer:
         return question(*operands)
 
     @cached_property
-    def _safe_squares(self) -> tuple[Any, Any]:
+    def _safe_squares(self) -> tuple[float, float]:
         lowest, highest = super()._safe_squares
-        return float(lowest), float(highest)
+        return to_float(lowest), to_float(highest)
 
-    def _between(self, data: Data, lowest: Any, highest: Any) -> Any:
-        return (lowest <= data) & (data < highest)
+    def _between(self, data: Data, lowest: Exact, highest: Exact) -> Mask | bool:
+        inside: Mask | bool = (lowest <= data) & (data < highest)
+        return inside

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import lru_cache
 
 from lab.arithmetic.engines.binary import BinaryEngine
 from lab.arithmetic.engines.interface import Engine
@@ -20,14 +21,14 @@ def engine_for(arithmetic: ArithmeticLike) -> Engine:
 
 
 def _own_engine(arithmetic: Arithmetic) -> SummingEngine:
-    engine: SummingEngine | None = arithmetic.engine
-    if engine is None:
-        if isinstance(arithmetic.format, DecimalFormat):
-            engine = DecimalEngine(arithmetic)
-        elif isinstance(arithmetic.format, WideFormat):
-            engine = WideEngine(arithmetic)
-        else:
-            engine = BinaryEngine(arithmetic)
-        vars(arithmetic)["engine"] = engine
-        engine.accumulator = _own_engine(arithmetic.accumulator())
-    return engine
+    return _build(arithmetic, arithmetic.format.name, arithmetic.seed, arithmetic.stream)
+
+
+@lru_cache(maxsize=256)
+def _build(arithmetic: Arithmetic, *what_equality_ignores: object) -> SummingEngine:
+    wider = _own_engine(arithmetic.accumulator()) if arithmetic.accumulate else None
+    if isinstance(arithmetic.format, DecimalFormat):
+        return DecimalEngine(arithmetic, wider)
+    if isinstance(arithmetic.format, WideFormat):
+        return WideEngine(arithmetic, wider)
+    return BinaryEngine(arithmetic, wider)

@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lab.arithmetic.conversions import to_float
+from lab.arithmetic.exact import each
+from lab.arithmetic.kinds import Floats, Integers, Numbers
 from lab.arithmetic.settings import Arithmetic
 
 # Numbers of a format as an engine holds them: an ndarray, or one of its elements.
 Data: TypeAlias = Any
+Ranked: TypeAlias = tuple[Sequence[Floats], Callable[[Floats], Data]]
+Answer = TypeVar("Answer")
 
 
 class Engine(ABC):
@@ -21,13 +25,22 @@ class Engine(ABC):
 
     # Where two engines meet, the one of higher priority takes over.
     priority = 0
+    dtype: type = object  # that of `values`
 
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic, self.format, self.u = arithmetic, arithmetic.format, arithmetic.u
 
     @abstractmethod
-    def store(self, values: Any) -> Data:
+    def store(self, values: Numbers) -> Data:
         """Round plain numbers to the format."""
+
+    def bound(self, values: Numbers) -> Data:
+        """`store` for numbers to compare with: those beyond the range keep their size."""
+        return self.store(values)
+
+    def settle(self, data: Data) -> Data:
+        """Round whatever `bound` left beyond the range."""
+        return data
 
     def convert(self, data: Data, source: "Engine") -> Data:
         """Round another engine's data to the format."""
@@ -37,13 +50,14 @@ class Engine(ABC):
         """Take over data from another engine of an equal arithmetic."""
         return data
 
-    def values(self, data: Data) -> Any:
+    def values(self, data: Data) -> Data:
         """The data as plain numbers, exactly: floats, decimals or MPFR numbers."""
         return data
 
-    def leave(self, data: Data) -> NDArray[np.float64]:
+    def leave(self, data: Data) -> Floats:
         """A float64 copy of the data: the way out of the format."""
-        return np.array(self.values(data), dtype=float)
+        values = self.values(data)
+        return np.array(values if self.dtype is float else each(to_float, values), dtype=float)
 
     @abstractmethod
     def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
@@ -66,26 +80,26 @@ class Engine(ABC):
         """The 2-norm, free of needless overflow and underflow."""
 
     @abstractmethod
-    def function(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        """An elementary function, within one unit in the last place."""
+    def function(self, name: str, *operands: Data) -> Data:
+        """One of the functions in `elementary`."""
 
     @abstractmethod
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
         """`negative`, `absolute` or `copysign`, which never round."""
 
     @abstractmethod
-    def logb(self, data: Data) -> Any:
+    def logb(self, data: Data) -> Integers:
         """The exponent of each leading digit; 0 for zeros, infinities and NaN."""
 
     @abstractmethod
-    def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
+    def ranked(self, *operands: Data) -> Ranked:
         """Floats that sort and classify as the operands do, and a function that maps them back."""
 
-    def inspect(self, question: Callable[..., Any], *operands: Data) -> Any:
+    def inspect(self, question: Callable[..., Answer], *operands: Data) -> Answer:
         """Ask something that depends only on the order and the class of the numbers."""
         return question(*self.ranked(*operands)[0])
 
-    def select(self, choice: Callable[..., Any], *operands: Data) -> Data:
+    def select(self, choice: Callable[..., Floats], *operands: Data) -> Data:
         """Choose among the numbers by their order, as `max` and `sort` do."""
         ranks, restore = self.ranked(*operands)
         return restore(choice(*ranks))

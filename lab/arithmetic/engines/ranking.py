@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from lab.arithmetic.exact import each
+from lab.arithmetic.kinds import Exacts, Floats
 
 
-def ranks(operands: Sequence[Any]) -> tuple[list[Any], dict[float, Any]]:
+def ranks(operands: Sequence[Exacts]) -> tuple[list[Floats], dict[float, object]]:
     """Floats with the order and the signs of the operands, and the number behind each.
 
     Zeros, infinities and NaN stand for themselves.

@@ -10,7 +10,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 import gmpy2
 import numpy as np
@@ -18,24 +18,26 @@ import numpy as np
 from lab.arithmetic import codes, tally
 from lab.arithmetic.codes import ADD, CONVERT, DIVIDE, FMA, MULTIPLY, SCALE, SHARE, SQRT, SUBTRACT
 from lab.arithmetic.compiled.kernels import absorbs
+from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines import elementary
-from lab.arithmetic.engines.interface import Data
+from lab.arithmetic.engines.interface import Data, Engine, Ranked
+from lab.arithmetic.engines.layout import allocate, allocate_fold
 from lab.arithmetic.engines.ranking import ranks
 from lab.arithmetic.engines.sums import SummingEngine
 from lab.arithmetic.exact import (
-    Exact,
     as_numbers,
     as_written,
     each,
-    exact,
     exponent_of,
     special_events,
     stand_in,
 )
+from lab.arithmetic.kinds import Exacts, Integers, Numbers
 from lab.arithmetic.settings import Arithmetic
 
 Call = tuple[int, int]
-FORMULAS: dict[int, Callable[..., Any]] = {
+Operation: TypeAlias = Callable[..., Data]
+FORMULAS: dict[int, Callable[..., Exact]] = {
     ADD: operator.add,
     SUBTRACT: operator.sub,
     MULTIPLY: operator.mul,
@@ -48,44 +50,55 @@ FORMULAS: dict[int, Callable[..., Any]] = {
 
 class SoftwareEngine(SummingEngine):
     number: type  # the library's type
-    library: dict[int, Callable[..., Any]]  # the operations that it rounds correctly
+    library: dict[int, Operation]  # the operations that it rounds correctly
 
     @abstractmethod
-    def from_exact(self, value: Exact) -> Any:
+    def from_exact(self, value: Exact) -> Data:
         """A number of the format, in the library's type."""
 
     @abstractmethod
-    def is_ordinary(self, number: Any) -> bool:
+    def is_ordinary(self, number: Data) -> bool:
         """Whether a number is zero, or safely inside the normal range."""
 
-    def store(self, values: Any) -> Data:
+    def store(self, values: Numbers) -> Data:
         numbers = as_numbers(values)
         return self.apply(CONVERT, numbers, numbers, numbers)
 
     def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
         operands = [np.asarray(a, object) for a in (x, y, z)[: codes.ARITY[operation]]]
+        if out is not None and (shape := np.broadcast(out, *operands).shape) != out.shape:
+            raise ValueError(f"a result of shape {shape} does not fit in {out.shape}")
         results = self._numbered(self._stepper(operation), operands)
         if out is None:
             return results
         out[...] = results
         return out
 
-    def _numbered(self, step: Callable[..., Any], operands: Sequence[Data]) -> Data:
+    def _numbered(self, step: Operation, operands: Sequence[Data]) -> Data:
         """`step(call, position, *numbers)` for each element, in logical order."""
         elements = np.broadcast(*operands)
         call = self.rounder.reserve(elements.size)
         results = (step(call, position, *numbers) for position, numbers in enumerate(elements))
-        return np.fromiter(results, object, elements.size).reshape(elements.shape)[()]
+        values = np.fromiter(results, object, elements.size).reshape(elements.shape)
+        if values.ndim < 2:
+            return values[()]
+        first, *others = (np.asarray(x, object) for x in operands)
+        out = allocate(first, *[*others, first, first][:2])
+        out[...] = values
+        return out
 
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
-        operands = [np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)]
+        operands: list[Exacts] = [
+            np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)
+        ]
         *lanes, n = operands[0].shape
-        out = np.empty((*lanes, n if scans else 1), object)
+        result = allocate_fold(x, x if y is None else y, axis, scans)
+        out = np.moveaxis(result, axis, -1) if scans else result[..., None]
         call = self.rounder.reserve(2 * operands[0].size)
         combine, multiply = self._stepper(operation), self._stepper(MULTIPLY)
 
         for lane, index in enumerate(np.ndindex(*lanes)):
-            totals: list[Any] = []
+            totals: list[Data] = []
             for k, (a, b) in enumerate(zip(operands[0][index], operands[1][index], strict=True)):
                 position = 2 * (lane * n + k)
                 if k and operation == FMA:
@@ -94,22 +107,22 @@ class SoftwareEngine(SummingEngine):
                 term = a if y is None else multiply(call, position, a, b)
                 totals.append(combine(call, position + 1, totals[-1], term) if k else term)
             out[index] = totals if scans else totals[-1:]
-        return np.moveaxis(out, -1, axis) if scans else out[..., 0][()]
+        return result[()]
 
-    def _stepper(self, operation: int) -> Callable[..., Any]:
+    def _stepper(self, operation: int) -> Operation:
         quick, careful = self.library.get(operation), partial(self._carefully, operation)
         if quick is None or tally.current.get().thorough:
             return careful
         is_ordinary = self.is_ordinary
 
-        def step(call: Call, position: int, *numbers: Any) -> Any:
+        def step(call: Call, position: int, *numbers: Data) -> Data:
             result = quick(*numbers)
             ordinary = result is not None and is_ordinary(result)
             return result if ordinary else careful(call, position, *numbers)
 
         return step
 
-    def _carefully(self, operation: int, call: Call, position: int, *numbers: Any) -> Any:
+    def _carefully(self, operation: int, call: Call, position: int, *numbers: Data) -> Data:
         operands = [exact(number) for number in numbers]
         if operation == CONVERT:
             value, happened = operands[0], 0
@@ -151,25 +164,27 @@ class SoftwareEngine(SummingEngine):
         root, remainder = gmpy2.isqrt_rem(gmpy2.mpz(x * scale**2))
         return (root + gmpy2.mpq(remainder != 0, 2)) / scale
 
-    def function(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        def step(call: Call, position: int, *numbers: Any) -> Any:
-            value, happened = elementary.evaluate(ufunc, numbers, self.format)
+    def function(self, name: str, *operands: Data) -> Data:
+        def step(call: Call, position: int, *numbers: Data) -> Data:
+            value, happened = elementary.evaluate(name, numbers, self.format)
             return self.from_exact(self.rounder(value, happened, position, call))
 
         return self._numbered(step, operands)
 
-    def logb(self, data: Data) -> Any:
-        def exponent(number: Any) -> int:
+    def logb(self, data: Data) -> Integers:
+        def exponent(number: Data) -> int:
             value = exact(number)
             return 0 if isinstance(value, float) else exponent_of(value, self.format.radix)
 
         return np.asarray(each(exponent, data), int)[()]
 
-    def ranked(self, *operands: Data) -> tuple[Sequence[Any], Callable[[Any], Data]]:
+    def ranked(self, *operands: Data) -> Ranked:
         keys, numbers = ranks(operands)
         return keys, partial(each, lambda key: numbers.get(key) or self.from_exact(float(key)))
 
     def filled(self, data: Data) -> Data:
+        if all(isinstance(x, self.number) for x in np.ravel(data)):
+            return data  # It may be a view.
         zero = self.from_exact(0.0)
         return each(lambda x: x if isinstance(x, self.number) else zero, data)
 
@@ -184,8 +199,8 @@ class DecimalEngine(SoftwareEngine):
         decimal.ROUND_DOWN,
     )
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        super().__init__(arithmetic)
+    def __init__(self, arithmetic: Arithmetic, accumulator: SummingEngine | None) -> None:
+        super().__init__(arithmetic, accumulator)
         mode, precision = self.rounder.mode, self.format.precision
         self.context = context = decimal.Context(
             precision, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[], clamp=0
@@ -205,10 +220,10 @@ class DecimalEngine(SoftwareEngine):
         if mode == codes.NEAREST:  # The library's square root ignores the mode.
             self.library[SQRT] = context.sqrt
 
-    def store(self, values: Any) -> Data:
+    def store(self, values: Numbers) -> Data:
         return super().store(as_written(values))
 
-    def convert(self, data: Data, source: Any) -> Data:
+    def convert(self, data: Data, source: Engine) -> Data:
         return super().store(source.values(data))
 
     def from_exact(self, value: Exact) -> Decimal:
@@ -237,8 +252,8 @@ class WideEngine(SoftwareEngine):
         codes.TOWARD_ZERO: gmpy2.RoundToZero,
     }
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        super().__init__(arithmetic)
+    def __init__(self, arithmetic: Arithmetic, accumulator: SummingEngine | None) -> None:
+        super().__init__(arithmetic, accumulator)
         self.context = context = gmpy2.context(precision=self.format.precision)
         self.library = {}
         if self.rounder.mode in self.MODES:
@@ -256,10 +271,10 @@ class WideEngine(SoftwareEngine):
                 ),
             }
 
-    def from_exact(self, value: Exact) -> Any:
+    def from_exact(self, value: Exact) -> Data:
         return gmpy2.mpfr(value, 0, self.context)
 
-    def is_ordinary(self, number: Any) -> bool:
+    def is_ordinary(self, number: Data) -> bool:
         return bool(
             number.is_finite() and self.format.emin + 1 < gmpy2.get_exp(number) < self.format.emax
         )
@@ -267,7 +282,7 @@ class WideEngine(SoftwareEngine):
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
         # Python's own - and abs would round to gmpy2's global precision.
         minus = self.context.minus
-        methods: dict[np.ufunc, Callable[..., Any]] = {
+        methods: dict[np.ufunc, Operation] = {
             np.negative: minus,
             np.absolute: self.context.abs,
             np.copysign: lambda x, y: x if x.is_signed() == y.is_signed() else minus(x),

@@ -3,14 +3,16 @@
 import math
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from lab.arithmetic import tally
 from lab.arithmetic.codes import ADD, FMA, MULTIPLY, SCALE, SQRT
+from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines.interface import Data, Engine
-from lab.arithmetic.exact import Rounder, exact
+from lab.arithmetic.engines.rounder import Rounder
+from lab.arithmetic.exact import each
+from lab.arithmetic.kinds import Mask, Shape
 from lab.arithmetic.settings import Arithmetic
 
 PAIRWISE_BLOCK = 1 << 18  # the most products that a pairwise sum holds at once
@@ -19,9 +21,9 @@ PAIRWISE_BLOCK = 1 << 18  # the most products that a pairwise sum holds at once
 class SummingEngine(Engine):
     """An engine whose sums are built on `apply` and on a left-to-right `fold`."""
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
+    def __init__(self, arithmetic: Arithmetic, accumulator: "SummingEngine | None") -> None:
         super().__init__(arithmetic)
-        self.stream, self.accumulator = arithmetic.stream, self
+        self.stream, self.accumulator = arithmetic.stream, accumulator or self
         self.rounder = Rounder(arithmetic)
         self.pairwise, self.fused = arithmetic.order == "pairwise", arithmetic.fma
 
@@ -31,7 +33,7 @@ class SummingEngine(Engine):
 
     def total(self, x: Data, y: Data | None, axis: int, scans: bool = False) -> Data:
         if not x.shape[axis]:
-            return self._empty(0, x if y is None else np.broadcast(x, y), axis, scans)
+            return self._empty(0, np.broadcast(x, x if y is None else y).shape, axis, scans)
         wider = self.accumulator
         if wider is not self:
             if type(wider) is not type(self):
@@ -43,11 +45,11 @@ class SummingEngine(Engine):
 
     def product(self, x: Data, axis: int, scans: bool = False) -> Data:
         if not x.shape[axis]:
-            return self._empty(1, x, axis, scans)
+            return self._empty(1, x.shape, axis, scans)
         return self.fold(MULTIPLY, x, None, axis, scans)
 
-    def _empty(self, identity: int, terms: Any, axis: int, scans: bool) -> Data:
-        return self.store(np.full(terms.shape if scans else np.delete(terms.shape, axis), identity))
+    def _empty(self, identity: int, shape: Shape, axis: int, scans: bool) -> Data:
+        return self.store(np.full(shape if scans else np.delete(shape, axis), identity))
 
     def _in_pairs(self, x: Data, y: Data | None, axis: int) -> Data:
         """Add neighbours, then neighbouring sums, and so on. An odd one out waits its turn."""
@@ -102,12 +104,12 @@ class SummingEngine(Engine):
         return self.apply(SCALE, root, -shift, root)
 
     @cached_property
-    def _safe_squares(self) -> tuple[Any, Any]:
+    def _safe_squares(self) -> tuple[Exact, Exact]:
         """A mean square above the first lost nothing to underflow; the second may be overflow."""
         lowest = self.format.smallest_normal
         if not self.arithmetic.subnormals:
             lowest /= self.format.epsilon
         return exact(lowest), self.rounder.largest
 
-    def _between(self, data: Data, lowest: Any, highest: Any) -> Any:
-        return np.vectorize(lambda x: lowest <= exact(x) < highest, otypes=[bool])(data)
+    def _between(self, data: Data, lowest: Exact, highest: Exact) -> Mask | bool:
+        return np.asarray(each(lambda x: lowest <= exact(x) < highest, data), bool)

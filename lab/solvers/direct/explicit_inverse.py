@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from lab.arithmetic import Array
 from lab.solvers.batches import identity, swap_columns
 from lab.solvers.direct.normal_equations import gram
-from lab.solvers.solution import Array, Solution, bad_pivot
+from lab.solvers.right_sides import project, times
+from lab.solvers.solution import Solution, bad_pivot
 
 
 def invert(G: Array) -> tuple[Array, Array]:
@@ -24,4 +26,4 @@ def invert(G: Array) -> tuple[Array, Array]:
 def inverse(A: Array, b: Array) -> Solution:
     """Loses u cond(A)^2 like the normal equations, costs more, and leaves a larger residual."""
     G_inverse, pivots = invert(gram(A))
-    return Solution(np.matvec(G_inverse, np.vecmat(b, A)), failed=bad_pivot(pivots))
+    return Solution(times(G_inverse, project(A, b)), failed=bad_pivot(pivots))

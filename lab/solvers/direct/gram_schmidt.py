@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from lab.solvers.batches import augment, norm, workspace
-from lab.solvers.solution import Array, Solution
+from lab.arithmetic import Array
+from lab.solvers.batches import norm, outer, workspace
+from lab.solvers.right_sides import augment, project, shaped_like
+from lab.solvers.solution import Solution
 from lab.solvers.triangular import solve_triangle
 
 
@@ -59,30 +61,30 @@ def modified_gram_schmidt(A: Array, steps: int | None = None) -> tuple[Array, Ar
         q /= length[..., None]
         # Projecting the updated columns also removes the errors of earlier steps.
         R[..., k, k + 1 :] = r = np.vecmat(q, rest)
-        rest -= q[..., :, None] * r[..., None, :]
+        rest -= outer(q, r)
     return Q[..., :steps], R
 
 
 def cgs(A: Array, b: Array) -> Solution:
     """R x = Q^T b with the classical Q. No better than the normal equations."""
     Q, R = classical_gram_schmidt(A)
-    return solve_triangle(R, np.vecmat(b, Q))
+    return solve_triangle(R, project(Q, b))
 
 
 def cgs2(A: Array, b: Array) -> Solution:
     """R x = Q^T b with a Q that is orthogonal to working precision. As good as Householder."""
     Q, R = gram_schmidt_twice(A)
-    return solve_triangle(R, np.vecmat(b, Q))
+    return solve_triangle(R, project(Q, b))
 
 
 def mgs_qtb(A: Array, b: Array) -> Solution:
     """R x = Q^T b with the modified Q, whose lost orthogonality costs up to u cond(A)^2."""
     Q, R = modified_gram_schmidt(A)
-    return solve_triangle(R, np.vecmat(b, Q))
+    return solve_triangle(R, project(Q, b))
 
 
 def mgs(A: Array, b: Array) -> Solution:
     """Treat b as one more column. That is backward stable, however poor Q may be."""
     n = A.shape[-1]
     _, R = modified_gram_schmidt(augment(A, b), steps=n)
-    return solve_triangle(R[..., :n], R[..., n])
+    return solve_triangle(R[..., :n], shaped_like(R[..., n:], b))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lab.solvers.solution import Array, Solution, bad_pivot
+from lab.arithmetic import Array
+from lab.solvers.solution import Solution, bad_pivot
 
 
 def school_sums(x: Array, y: Array) -> Solution:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from lab.solvers.solution import Array, Solution
+from lab.arithmetic import Array
+from lab.solvers.right_sides import project
+from lab.solvers.solution import Solution
 from lab.solvers.triangular import forward_substitute, solve_triangle
 
 
@@ -39,4 +41,4 @@ def normal(A: Array, b: Array) -> Solution:
     Forming A^T A squares the condition number: the error is about u cond(A)^2, and the
     factorisation may break down once that nears 1.
     """
-    return solve_positive_definite(gram(A), np.vecmat(b, A))
+    return solve_positive_definite(gram(A), project(A, b))

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from lab.solvers.batches import augment, identity, norm, quotient, workspace
-from lab.solvers.solution import Array, Solution
+from lab.arithmetic import Array
+from lab.solvers.batches import identity, norm, outer, quotient, workspace
+from lab.solvers.right_sides import augment, shaped_like
+from lab.solvers.solution import Solution
 from lab.solvers.triangular import solve_triangle
 
 Reflector = tuple[Array, Array]  # v and tau, for I - tau v v^T
@@ -23,7 +25,7 @@ def reflect(H: Reflector, B: Array) -> None:
     """Overwrite B with H B, never forming H."""
     v, tau = H
     w = tau[..., None] * np.vecmat(v, B)
-    B -= v[..., :, None] * w[..., None, :]
+    B -= outer(v, w)
 
 
 def triangularise(A: Array, steps: int) -> tuple[list[Reflector], Array]:
@@ -57,4 +59,4 @@ def householder(A: Array, b: Array) -> Solution:
     """
     n = A.shape[-1]
     _, R = triangularise(augment(A, b), n)
-    return solve_triangle(R[..., :n], R[..., n])
+    return solve_triangle(R[..., :n], shaped_like(R[..., n:], b))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from lab.arithmetic import Array
 from lab.solvers.batches import identity
 from lab.solvers.direct.reflections import householder
-from lab.solvers.solution import Array, Solution
+from lab.solvers.right_sides import as_columns, shaped_like
+from lab.solvers.solution import Solution
 
 
 def ridge(A: Array, b: Array, penalty: float) -> Solution:
@@ -17,4 +19,6 @@ def ridge(A: Array, b: Array, penalty: float) -> Solution:
         raise ValueError(f"the penalty must not be negative, but it is {penalty}")
     *batch, _, n = A.shape
     stacked = np.concatenate([A, identity(A, n, n) * np.sqrt(penalty)], axis=-2)
-    return householder(stacked, np.concatenate([b, np.zeros_like(b, shape=(*batch, n))], axis=-1))
+    B = as_columns(A, b)
+    padded = np.concatenate([B, np.zeros_like(B, shape=(*batch, n, B.shape[-1]))], axis=-2)
+    return householder(stacked, shaped_like(padded, b))

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lab.solvers.batches import augment, hypotenuse, identity, quotient, workspace
-from lab.solvers.solution import Array, Solution
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers
+from lab.solvers.batches import hypotenuse, identity, quotient, workspace
+from lab.solvers.right_sides import augment, shaped_like
+from lab.solvers.solution import Solution
 from lab.solvers.triangular import solve_triangle
 
 Rotation = tuple[int, slice, slice, Array, Array]  # column, upper rows, lower rows, c and s
@@ -24,6 +27,13 @@ def rotate(c: Array, s: Array, x: Array, y: Array) -> None:
     x += s * y
     y *= c
     y -= sx
+
+
+def rotate_columns(c: Array, s: Array, A: Array, i: Integers, j: Integers) -> None:
+    """`rotate` each of the columns i of A with its partner in j."""
+    x, y = A[..., i], A[..., j]
+    rotate(c[..., None, :], s[..., None, :], x, y)
+    A[..., i], A[..., j] = x, y
 
 
 def eliminate(W: Array, steps: int) -> Iterator[Rotation]:
@@ -56,4 +66,4 @@ def givens(A: Array, b: Array) -> Solution:
     W = workspace(augment(A, b))
     for _ in eliminate(W, n):
         pass
-    return solve_triangle(W[..., :n, :n], W[..., :n, n])
+    return solve_triangle(W[..., :n, :n], shaped_like(W[..., :n, n:], b))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from lab.arithmetic import Array
 from lab.solvers.batches import quotient
-from lab.solvers.solution import Array
 
 
 def with_ones(X: Array) -> Array:
@@ -13,7 +13,7 @@ def with_ones(X: Array) -> Array:
 
 def centre(X: Array, like: Array | None = None) -> Array:
     """Subtract each column's mean, or that of the training data `like`."""
-    return X - (X if like is None else like).mean(-2, keepdims=True)  # type: ignore[no-any-return]
+    return X - (X if like is None else like).mean(-2, keepdims=True)
 
 
 def standardise(X: Array, like: Array | None = None) -> Array:

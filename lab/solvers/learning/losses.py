@@ -1,14 +1,14 @@
 """Penalties on residuals, and the two simplest ways to minimise their mean."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
+from lab.arithmetic import Array
 from lab.solvers.batches import norm, quotient
 from lab.solvers.direct.gram_schmidt import mgs
 from lab.solvers.scaling import unit_roundoff
-from lab.solvers.solution import Array, Solution
+from lab.solvers.solution import Solution
 
 REWEIGHTINGS = 200
 
@@ -26,7 +26,7 @@ def absolute_loss(e: Array) -> Array:
 def huber_loss(e: Array, delta: float = 1) -> Array:
     """Squared up to delta, and straight beyond, so that no residual pulls harder than delta."""
     inner = np.minimum(abs(e), delta)
-    return inner * (abs(e) - inner / 2)  # type: ignore[no-any-return]
+    return inner * (abs(e) - inner / 2)
 
 
 def grid_search(loss: Callable[..., Array], *axes: Array) -> tuple[list[Array], Array]:
@@ -48,7 +48,7 @@ def huber_regression(A: Array, b: Array, delta: float = 1) -> Solution:
         raise ValueError(f"delta must be positive, not {delta}")
     u, solution = unit_roundoff(A), mgs(A, b)
     x, before = solution.x, norm(solution.x)
-    live: Any = np.asarray(solution.failed) < 0
+    live = np.asarray(solution.failed) < 0
     while live.any() and np.max(solution.steps) < REWEIGHTINGS:
         far = np.maximum(abs(b - np.matvec(A, x)), delta)
         roots = np.sqrt(quotient(np.full_like(far, delta), far))

@@ -1,24 +1,33 @@
 """The shortest of many solutions, for the methods that find a rank.
 
-Right-hand sides and solutions are the rows of a matrix, so that one factorisation serves them all.
+Inside this file, right-hand sides and solutions are the rows of a matrix.
 """
-
-from typing import Any
 
 import numpy as np
 
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers, Mask
 from lab.solvers.batches import diagonal, quotient
 from lab.solvers.rank.pivoting import pivoted_qr
 from lab.solvers.scaling import scaled, unit_roundoff
-from lab.solvers.solution import Array
 from lab.solvers.triangular import back_substitute, forward_substitute, leading
 
 
-def unpermuted(x: Array, order: Any) -> Array:
-    return np.take_along_axis(x, np.argsort(order, axis=-1)[..., None, :], axis=-1)
+def in_units(
+    y: Array, K: Array, c: Array, keep: Mask, shifts: Integers, c_shifts: Integers
+) -> Array:
+    """Undo the scaling of the columns y. If the kept rows of K y = c leave freedom, take the
+    solution that is shortest in the caller's units.
+    """
+    free = keep.sum(-1)[..., None, None] < K.shape[-1]
+    x = scaled(np.where(free, 0, y), c_shifts - shifts[..., None])
+    if not (keep := keep & free[..., 0]).any():
+        return x
+    K, c = np.where(keep[..., None], K, 0), np.where(keep[..., None], c, 0)
+    return np.where(free, minimum_norm(K, c.mT, keep.sum(-1), shifts, c_shifts.mT).mT, x)
 
 
-def minimum_norm(K: Array, c: Array, rank: Any, shifts: Any, c_shift: Any) -> Array:
+def minimum_norm(K: Array, c: Array, rank: Integers, shifts: Integers, c_shift: Integers) -> Array:
     """The shortest x with K D x = d c, where D and d are the radix to the given shifts.
 
     K (..., r, n) has entries of ordinary size, `rank` independent rows and zeros in the others.
@@ -35,8 +44,8 @@ def minimum_norm(K: Array, c: Array, rank: Any, shifts: Any, c_shift: Any) -> Ar
 
     shifts = np.take_along_axis(shifts, order[..., :n], axis=-1)[..., None]
     middle = (shifts.max(-2, keepdims=True) + shifts.min(-2, keepdims=True)) // 2
-    x = shortest(scaled(C, shifts - middle), c)
-    return unpermuted(scaled(x, c_shift - middle), order[..., :n])
+    x = scaled(shortest(scaled(C, shifts - middle), c), c_shift - middle)
+    return np.take_along_axis(x, np.argsort(order[..., None, :n], axis=-1), axis=-1)
 
 
 def shortest(C: Array, c: Array) -> Array:

@@ -1,14 +1,13 @@
 """QR with column pivoting, whose diagonal usually shows the rank."""
 
-from typing import Any
-
 import numpy as np
 
-from lab.solvers.batches import norm, quotient, swap_columns, workspace
-from lab.solvers.solution import Array
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers
+from lab.solvers.batches import norm, outer, quotient, swap_columns, workspace
 
 
-def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Any]:
+def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Integers]:
     """Factor A[..., order] as Q R by Gram-Schmidt, the longest remaining column first.
 
     Only the first `candidates` columns may be chosen. The cost is 7 m n^2. The diagonal of R
@@ -22,8 +21,9 @@ def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, A
     order = np.zeros((*batch, 1, n), int) + np.arange(n)
     for k in range(steps):
         longest = k + np.argmax(norm(Q[..., k:candidates], axis=-2), axis=-1)
-        for matrix in Q, R, order:
-            swap_columns(matrix, k, longest)
+        swap_columns(Q, k, longest)
+        swap_columns(R, k, longest)
+        swap_columns(order, k, longest)
         done, q, rest = Q[..., :k], Q[..., k], Q[..., k + 1 :]
         # Everything is projected twice. One pass would leave the errors of long sums in a
         # dependent column, where they would pass for rank.
@@ -34,6 +34,6 @@ def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, A
         q[...] = quotient(q, R[..., k, k, None])
         for _ in range(2):
             r = np.vecmat(q, rest)
-            rest -= q[..., :, None] * r[..., None, :]
+            rest -= outer(q, r)
             R[..., k, k + 1 :] += r
     return Q[..., :steps], R, order[..., 0, :]

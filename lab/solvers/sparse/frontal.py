@@ -6,23 +6,29 @@ A is a SciPy sparse matrix, whose entries are rounded to the arithmetic of b.
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from lab.solvers.solution import Array, Solution
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers
+from lab.solvers.solution import Solution
 from lab.solvers.triangular import back_substitute
 
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array, csr_array
+
+Sparse: TypeAlias = "csr_array | csc_array"
 # Some rows of the Cholesky factor of [A b]: the columns they touch, and their entries.
-Front = tuple[Any, Array]
+Front = tuple[Integers, Array]
 
 
-def sparse_gram(A: Any, b: Array) -> tuple[Any, Any, Array]:
+def sparse_gram(A: Sparse, b: Array) -> tuple[Integers, Integers, Array]:
     """The upper triangle of A^T [A b], row by row: where rows start, columns, and values."""
-    (m, n), A = A.shape, A.tocoo()
-    rows, columns = np.append(A.row, np.arange(m)), np.append(A.col, np.full(m, n))
+    (m, n), coo = A.shape, A.tocoo()
+    rows, columns = np.append(coo.row, np.arange(m)), np.append(coo.col, np.full(m, n))
     entries = np.lexsort((columns, rows))
-    rows, columns, values = rows[entries], columns[entries], np.concatenate([A.data, b])[entries]
+    rows, columns, values = rows[entries], columns[entries], np.concatenate([coo.data, b])[entries]
     # Each entry of A meets itself and the entries to its right.
     counts = np.where(columns < n, np.searchsorted(rows, rows, "right") - np.arange(len(rows)), 0)
     left = np.repeat(np.arange(len(rows)), counts)
@@ -38,20 +44,21 @@ def sparse_gram(A: Any, b: Array) -> tuple[Any, Any, Array]:
     return np.searchsorted(places, np.arange(n + 1) * (n + 1)), places % (n + 1), sums
 
 
-def fronts(A: Any, b: Array, bounds: Any) -> Iterator[Front]:
+def fronts(A: Sparse, b: Array, bounds: Integers) -> Iterator[Front]:
     """Eliminate the unknowns between each two `bounds`, and hand what is left to a later front."""
     starts, columns, values = sparse_gram(A, b)
+    last_column = np.array([A.shape[1]])
     waiting: dict[int, list[Front]] = defaultdict(list)
     for first, last in pairwise(bounds):
         own, handed = slice(starts[first], starts[last]), waiting.pop(first, [])
-        touched = [np.arange(first, last), columns[own], [A.shape[1]], *(i for i, _ in handed)]
+        touched = [np.arange(first, last), columns[own], last_column, *(i for i, _ in handed)]
         indices = np.unique(np.concatenate(touched))
         if len(handed) == 1 and len(handed[0][0]) == len(indices):
             F = handed.pop()[1]
         else:
             F = np.zeros_like(b, shape=(len(indices), len(indices)))
         for theirs, update in handed:
-            places: Any = np.searchsorted(indices, theirs)
+            places = np.searchsorted(indices, theirs)
             F[places[:, None], places] += update
         rows = np.repeat(np.arange(last - first), np.diff(starts[first : last + 1]))
         F[rows, np.searchsorted(indices, columns[own])] += values[own]
@@ -67,7 +74,7 @@ def fronts(A: Any, b: Array, bounds: Any) -> Iterator[Front]:
             waiting[receiver].append((indices[size:], F[size:, size:]))
 
 
-def solve_by_fronts(A: Any, b: Array, order: Any, bounds: Any) -> Solution:
+def solve_by_fronts(A: Sparse, b: Array, order: Integers, bounds: Integers) -> Solution:
     """Eliminate the unknowns in `order`, in groups, and substitute back."""
     if b.shape != A.shape[:1]:
         raise ValueError(f"b needs one entry for each of the {A.shape[0]} rows of A, not {b.shape}")

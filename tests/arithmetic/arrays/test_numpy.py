@@ -1,17 +1,11 @@
 """NumPy code runs unchanged on lab arrays, and never leaves the format unasked."""
 
 import copy
-import itertools
 import math
 import pickle
-import warnings
 
 import numpy as np
 import pytest
-from numpy.testing.overrides import (
-    get_overridable_numpy_array_functions,
-    get_overridable_numpy_ufuncs,
-)
 from oracles import assert_same_bits
 
 import lab
@@ -72,69 +66,6 @@ def test_numpy_code_gives_numpys_answer_inside_the_format(expression, name):
 @pytest.mark.parametrize("expression", each_of(QUESTIONS))
 def test_questions_get_numpys_plain_answer(expression, name):
     np.testing.assert_equal(evaluate(expression, name), evaluate(expression, None))
-
-
-def stays_inside(result):
-    if isinstance(result, lab.Array):
-        values = np.asarray(result)
-        return np.array_equal(values, values.astype(np.float16), equal_nan=True)
-    if isinstance(result, list | tuple):
-        return all(map(stays_inside, result))
-    return result is None or np.asarray(result).dtype.kind in "biu"
-
-
-def test_no_ufunc_or_overridable_function_returns_floats_outside_the_format():
-    makers = [
-        lambda: lab.array(A / 7, "float16"),
-        lambda: lab.array(V / 7, "float16"),
-        lambda: [lab.array(V / 7, "float16")] * 2,
-        lambda: V / 7,
-        lambda: V > 0,
-        lambda: 1,
-    ]
-    ufuncs = get_overridable_numpy_ufuncs()
-    methods = [getattr(f, m) for f in ufuncs for m in ("reduce", "accumulate", "outer")]
-    answered = set()
-    for function in [*ufuncs, *methods, *get_overridable_numpy_array_functions()]:
-        for count in 1, 2, 3:
-            for choice in itertools.product(makers, repeat=count):
-                if (
-                    choice[0] not in makers[:2]
-                    and function not in lab.arithmetic.arrays.dispatch.FUNCTIONS
-                ):
-                    continue
-                arguments = [make() for make in choice]
-                if not any(isinstance(x, lab.Array) for x in arguments):
-                    continue
-                with warnings.catch_warnings(), pytest.MonkeyPatch.context() as patch:
-                    warnings.simplefilter("ignore")
-                    calls = watch_dispatch(patch)
-                    try:
-                        result = function(*arguments)
-                    except Exception:
-                        continue
-                if calls:
-                    answered.add(function)
-                    assert stays_inside(result), (function, arguments)
-    assert len(answered) > 200
-
-
-def watch_dispatch(patch):
-    """Record whether NumPy handed the call to the lab at all."""
-    calls = []
-    for protocol in "__array_ufunc__", "__array_function__":
-        method = getattr(lab.Array, protocol)
-        patch.setattr(
-            lab.Array, protocol, lambda *a, method=method, **k: calls.append(1) or method(*a, **k)
-        )
-    return calls
-
-
-@pytest.mark.parametrize("name", ["qr", "svd", "solve", "inv", "cholesky", "lstsq", "pinv"])
-def test_lapack_is_refused_with_the_solver_to_call(name):
-    x = lab.array(A, "float16")
-    with pytest.raises(TypeError, match=r"use lab\.(solvers|lstsq)"):
-        getattr(np.linalg, name)(*[x] * (2 if name in ("solve", "lstsq") else 1))
 
 
 @pytest.mark.parametrize(

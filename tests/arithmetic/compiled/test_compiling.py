@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 SCRIPT = "import lab; print(lab.array(2048, 'float16') + 1)"
 
 
@@ -26,3 +28,26 @@ def test_with_nowhere_to_write_it_compiles_and_says_so(tmp_path):
     output, note = start(nowhere + SCRIPT, tmp_path).communicate()
     assert output == "2048.0\n"
     assert note.count("compiling") == 1
+
+
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+def test_a_damaged_cache_is_compiled_again_once(tmp_path, kind):
+    start(SCRIPT, tmp_path).communicate()
+    for path in tmp_path.rglob(f"*.{kind}"):
+        path.write_bytes(b"")
+    assert start(SCRIPT, tmp_path).communicate()[0] == "2048.0\n"
+    assert start(SCRIPT, tmp_path).communicate() == ("2048.0\n", "")
+
+
+def test_a_thread_with_a_small_stack_can_compile_and_compute(tmp_path):
+    script = """
+import threading, numpy as np, lab
+def work():
+    A = lab.array(np.ones((300, 300)), "float32")
+    print(((A + A.T) @ A).max())
+threading.stack_size(256 * 1024)
+thread = threading.Thread(target=work)
+thread.start()
+thread.join()
+"""
+    assert start(script, tmp_path).communicate()[0] == "600.0\n"

@@ -1,0 +1,55 @@
+"""Approximate an elementary function, and tell where that is not enough to round it (Ziv)."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numba import types
+
+from lab.arithmetic import codes
+from lab.arithmetic.compiled.compiler import entry_point, shared
+from lab.arithmetic.compiled.functions import FUNCTIONS
+from lab.arithmetic.compiled.kernels import moderate, recipe_at
+from lab.arithmetic.compiled.machine import FLOAT, INTEGER
+from lab.arithmetic.compiled.rules import Grid, round_once, two_sum
+from lab.arithmetic.kinds import Floats
+
+VECTOR = types.float64[::1]
+
+
+@cache
+def approximation(name: str) -> Callable[[Floats, Floats, Floats, Floats], None]:
+    """The kernel that writes a function of x and y as high + low, or NaN where it cannot."""
+    function = FUNCTIONS[name]
+    # Cached machine code is linked by name, so two lambdas would be taken for one another.
+    function.__qualname__ = f"wide_{name}"
+    shared(function)
+
+    def kernel(x: Floats, y: Floats, high: Floats, low: Floats) -> None:
+        for i in range(len(x)):
+            high[i], low[i] = function(x[i], y[i])
+            if not (moderate(x[i]) and moderate(y[i])):
+                high[i] = np.nan
+
+    kernel.__name__ = name
+    return entry_point(kernel, (VECTOR,) * 4, nogil=True)
+
+
+def mark_doubtful(address: int, high: Floats, low: Floats, error: float) -> None:
+    """Put NaN in `high` wherever a relative `error` could change how high + low is rounded."""
+    recipe = recipe_at(address)
+    grid = Grid(recipe.normal, recipe.least, recipe.epsilon)
+    # Stochastic rounding has no boundary: an error only moves its odds by as much.
+    margin = 0.0 if recipe.mode == codes.STOCHASTIC else error
+    for i in range(len(high)):
+        a, b = two_sum(high[i], low[i] - margin * high[i])
+        c, d = two_sum(high[i], low[i] + margin * high[i])
+        alike = (
+            round_once(a, b, grid, recipe.mode, 0)[0] == round_once(c, d, grid, recipe.mode, 0)[0]
+        )
+        high[i] = high[i] if alike & (abs(high[i]) > 1e-280) & (abs(high[i]) < 1e280) else np.nan
+
+
+@cache
+def compiled_doubt() -> Callable[[int, Floats, Floats, float], None]:
+    return entry_point(mark_doubtful, (INTEGER, VECTOR, VECTOR, FLOAT), nogil=True)
