@@ -52,7 +52,7 @@ class Fit:
         self._outcome, self._rcond, self._square = outcome, rcond, square
         self.problem, self.method = outcome.problem, outcome.method
         self.arithmetic = self.problem.arithmetic
-        self.x = outcome.solution.x.copy()  # The user may edit it.
+        self.x = outcome.solution.x.copy("K")  # The user may edit it.
         self.history = [MeasuredStep(step, self._digits_of) for step in outcome.solution.history]
         self._truths: dict[Index, Truth] = {}
 
@@ -115,7 +115,8 @@ class Fit:
 
     def _truth(self, index: Index) -> Truth:
         if index not in self._truths:
-            kept = self._outcome.rank[index[: len(self.problem.batch)]]
+            member = index[: len(self.problem.batch)]
+            kept = 0 if self._rcond is None else self._outcome.rank[member]
             self._truths[index] = Truth(self.problem, index, self._rcond, int(kept))
         return self._truths[index]
 

@@ -9,27 +9,31 @@ from lab.arithmetic.conversions import to_float
 from lab.arithmetic.exact import each
 from lab.arithmetic.kinds import Exacts, Floats, Mask
 from lab.solvers import back_substitute, cholesky
+from lab.solvers.batches import identity
 
-CLEAR_CONDITION = 1e5  # Rounding in float64 cannot make dependent columns look this good.
+CLEAR = 1e-5  # Rounding in float64 cannot make dependent columns look this far apart.
 
 
-def clearly_independent(*matrices: Exacts) -> Mask:
-    """The members of a batch in which each of the matrices surely has full rank."""
+def clearly_independent(stored: Array, given: Exacts | None) -> Mask:
+    """The members that surely have full rank, as stored and, if that differs, as given."""
+    (m, n), format = stored.shape[-2:], stored.arithmetic.format
+    distance, shortest = _distance_to_dependence(stored.exact())
+    # How far storing can have moved the unit columns, by rounding and by underflow.
     with np.errstate(all="ignore"):
-        G = np.asfortranarray([_gram(A) for A in matrices])
-        squares = np.diagonal(G, axis1=-2, axis2=-1)
-        # The solvers run on plain arrays too.
-        R = cholesky(cast(Array, G)) / np.sqrt(squares)[..., None, :]  # that of unit columns
-        I = np.broadcast_to(np.eye(G.shape[-1]), G.shape)
-        inverse = back_substitute(R, cast(Array, I))
-        clear = np.square(inverse).sum((-2, -1)) < CLEAR_CONDITION**2
-    return np.asarray((clear & (squares > 1e-250).all(-1)).all(0))
+        moved = (m * n) ** 0.5 * float(format.radix) ** format.emin / shortest + 2 * n * stored.u
+    if given is not None and not np.all(distance > CLEAR + moved):
+        distance = np.minimum(distance, _distance_to_dependence(given)[0])
+    return np.asarray(distance > CLEAR)
 
 
-def _gram(numbers: Exacts) -> Floats:
+def _distance_to_dependence(numbers: Exacts) -> tuple[Floats, Floats]:
+    """A lower bound on the least singular value of unit columns, and the shortest column."""
     A = np.asarray(each(to_float, numbers), float) if numbers.dtype == object else numbers
-    A = A if A.shape[-2] >= A.shape[-1] else A.mT
-    G: Floats = (
-        A.T @ A if A.ndim == 2 else np.einsum("...ki,...kj->...ij", *[np.asfortranarray(A)] * 2)
-    )
-    return G
+    A = np.asfortranarray(A if A.shape[-2] >= A.shape[-1] else A.mT)
+    with np.errstate(all="ignore"):
+        G = A.T @ A if A.ndim == 2 else np.einsum("...ki,...kj->...ij", A, A)
+        lengths = np.sqrt(np.diagonal(G, axis1=-2, axis2=-1))
+        R = cholesky(cast(Array, G)) / lengths[..., None, :]  # The solvers take plain arrays too.
+        inverse = np.asarray(back_substitute(R[..., None, :, :], identity(R, *R.shape[-2:])))
+        shortest = lengths.min(-1, initial=np.inf)
+        return (shortest > 1e-125) / np.sqrt(np.square(inverse).sum((-2, -1))), shortest

@@ -22,7 +22,8 @@ class Outcome:
 
     def spread(self, values: object) -> Exacts:
         """A field of the solution, with an entry for each member."""
-        return np.broadcast_to(np.asarray(values), self.problem.batch)
+        each, batch = np.asarray(values), self.problem.batch
+        return each if each.shape == batch else np.broadcast_to(each, batch)
 
     def _met(self, event: int) -> Mask:
         return np.asarray(self._marks & 1 << event > 0)
@@ -51,8 +52,9 @@ class Outcome:
             broke | (self.spread(solution.failed) >= 0) | deficient | (self.rank > problem.rank),
             ~self.spread(solution.converged),
             self.rank < n,
+            self.spread(True),
         ]
-        return np.select(causes, STATUSES[:-1], STATUSES[-1])
+        return np.asarray(np.array(STATUSES)[np.argmax(causes, axis=0)])
 
     def detail(self, index: Index) -> str:
         problem, arithmetic, notes = self.problem, self.problem.arithmetic, []

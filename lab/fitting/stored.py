@@ -1,7 +1,9 @@
 """A problem as it was given and as a format holds it."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -59,9 +61,10 @@ class StoredProblem:
     ) -> None:
         self.arithmetic = as_arithmetic(_own_arithmetic(A, b) if arithmetic is None else arithmetic)
         self._members: dict[Index, ExactProblem] = {}
-        if isinstance(A, Array) and isinstance(b, Array) and _are_in(self.arithmetic, A, b):
+        self._as_given = _are_in(self.arithmetic, A, b)
+        if self._as_given:
             # Storing changes nothing, so one copy serves as both the given and the stored data.
-            self.A, self.b = map(_snapshot, (A, b), "Ab", full_shapes(A.shape, b.shape))
+            self.A, self.b = _snapshots(cast(Array, A), cast(Array, b))
             self.overflowed: Mask = np.zeros(self.batch, bool)
             return
         if b is None and not isinstance(A, GivenProblem):
@@ -102,7 +105,9 @@ class StoredProblem:
         stored, given = np.full(self.batch, min(m, n)), np.full(self.batch, min(m, n))
         clear = np.zeros(self.batch, bool)
         for part in chunks(self.A):
-            clear[part] = clearly_independent(self.A[part].exact(), self.given.A[part])
+            clear[part] = clearly_independent(
+                self.A[part], None if self._as_given else self.given.A[part]
+            )
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
             stored[index], given[index] = self.stored(index).rank, self.given(index).rank
         return stored, given
@@ -113,16 +118,16 @@ class StoredProblem:
         return np.asarray(np.minimum(*self.ranks))
 
 
-def _are_in(arithmetic: Arithmetic, *arrays: Array) -> bool:
-    return all(
-        x.arithmetic == arithmetic and x.arithmetic.stream is arithmetic.stream for x in arrays
-    )
+def _are_in(arithmetic: Arithmetic, *values: object) -> bool:
+    owns = (x.arithmetic if isinstance(x, Array) else None for x in values)
+    return all(own and own == arithmetic and own.stream is arithmetic.stream for own in owns)
 
 
-def _snapshot(x: Array, name: str, shape: Shape) -> Array:
-    require_finite(np.asarray(np.isfinite(x)), x, name)
-    x = x.copy("F" if x.ndim == 2 else "K")
-    return x if x.shape == shape else np.broadcast_to(x, shape)
+def _snapshots(A: Array, b: Array) -> Iterator[Array]:
+    for x, name, shape in zip((A, b), "Ab", full_shapes(A.shape, b.shape), strict=True):
+        require_finite(np.asarray(np.isfinite(x)), x, name)
+        copy = x.copy("F" if x.ndim == 2 else "K")
+        yield copy if x.shape == shape else np.broadcast_to(copy, shape)
 
 
 def _own_arithmetic(A: object, b: object) -> ArithmeticLike:

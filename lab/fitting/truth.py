@@ -41,6 +41,8 @@ class Truth:
     @cached_property
     def _has_noise(self) -> bool:
         """Whether storing made dependent columns independent, and no truncation undoes that."""
+        if self.given is self.stored:
+            return False
         stored, given = (each[self.index[: each.ndim]] for each in self.problem.ranks)
         return bool(given < stored and given <= self._stored_rank)
 

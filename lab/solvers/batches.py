@@ -29,12 +29,24 @@ def diagonal(R: Array) -> Array:
 
 
 def norm(x: Array, axis: Axes = -1) -> Array:
-    return np.linalg.norm(x, axis=axis)
+    return np.linalg.norm(x, None, axis)
+
+
+def matvec(A: Array, x: Array) -> Array:
+    """A x, as `np.matvec` but in the memory order of a workspace."""
+    return A @ x if x.ndim == 1 else np.vecdot(A, x[..., None, :])
+
+
+def vecmat(x: Array, A: Array) -> Array:
+    """x^T A, likewise."""
+    return x @ A if x.ndim == 1 else np.vecdot(x[..., None, :], A.mT)
 
 
 def outer(x: Array, y: Array) -> Array:
-    """x y^T, in the memory order of a workspace."""
-    return ((workspace(y) if y.ndim > 1 else y)[..., :, None] * x[..., None, :]).mT
+    """x y^T, likewise."""
+    if x.ndim == 1:
+        return (y[:, None] * x).T
+    return (y[..., :, None] * x[..., None, :]).mT
 
 
 def hypotenuse(a: Array, b: Array) -> Array:

@@ -6,6 +6,7 @@ from functools import wraps
 import numpy as np
 
 from lab.arithmetic import Array
+from lab.solvers.batches import matvec, vecmat
 
 
 def has_columns(A: Array, b: Array) -> bool:
@@ -14,12 +15,12 @@ def has_columns(A: Array, b: Array) -> bool:
 
 def times(A: Array, x: Array) -> Array:
     """A x."""
-    return A @ x if has_columns(A, x) else np.matvec(A, x)
+    return A @ x if has_columns(A, x) else matvec(A, x)
 
 
 def project(Q: Array, b: Array) -> Array:
     """Q^T b."""
-    return Q.mT @ b if has_columns(Q, b) else np.vecmat(b, Q)
+    return Q.mT @ b if has_columns(Q, b) else vecmat(b, Q)
 
 
 def as_columns(A: Array, b: Array) -> Array:
@@ -41,8 +42,9 @@ def for_each_column(solve: Callable[[Array, Array], Array]) -> Callable[[Array, 
 
     @wraps(solve)
     def either(A: Array, b: Array) -> Array:
-        if b.ndim > A.ndim or b.shape[-1 - has_columns(A, b)] != A.shape[-1]:
+        columns = (extra := b.ndim - A.ndim) == 0
+        if extra > 0 or b.shape[-1 - columns] != A.shape[-1]:
             raise ValueError(f"a right-hand side of shape {b.shape} does not suit A, {A.shape}")
-        return solve(A[..., None, :, :], b.mT).mT.copy() if has_columns(A, b) else solve(A, b)
+        return solve(A[..., None, :, :], b.mT).mT.copy() if columns else solve(A, b)
 
     return either

@@ -30,7 +30,7 @@ def forward_substitute(L: Array, c: Array) -> Array:
 
 
 def _room(T: Array, c: Array) -> Array:
-    shape = c.shape if T.ndim == 2 else np.broadcast_shapes(T.shape[:-1], c.shape)
+    shape = c.shape if T.shape[:-1] == c.shape else np.broadcast_shapes(T.shape[:-1], c.shape)
     return np.zeros_like(T, shape=shape)
 
 

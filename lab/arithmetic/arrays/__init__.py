@@ -1,7 +1,7 @@
 """The array that carries its arithmetic, and NumPy's protocols on it."""
 
-from lab.arithmetic.arrays import dispatch
+from lab.arithmetic.arrays import dispatch, products
 from lab.arithmetic.arrays.core import Array, Scalar, _unpickle, arithmetic_of, array, fma
 
 # Stored pickles name `_unpickle` in this package.
-__all__ = ["Array", "Scalar", "_unpickle", "arithmetic_of", "array", "dispatch", "fma"]
+__all__ = ["Array", "Scalar", "_unpickle", "arithmetic_of", "array", "dispatch", "fma", "products"]

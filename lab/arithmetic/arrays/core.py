@@ -135,11 +135,11 @@ class Array:
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        return self._data.ndim  # type: ignore[no-any-return]
 
     @property
     def size(self) -> int:
-        return int(np.size(self._data))
+        return self._data.size  # type: ignore[no-any-return]
 
     if not TYPE_CHECKING:  # These exist only to say what to write instead.
 
@@ -230,7 +230,7 @@ class Array:
 
     @property
     def T(self) -> Array:
-        return wrap(self._data.T, self._engine) if self.ndim else self
+        return wrap(self._data.T, self._engine) if type(self._data) is ndarray else self
 
     @property
     def mT(self) -> Array:
@@ -302,13 +302,16 @@ class Array:
     __mul__, __rmul__, __imul__ = _arithmetic(codes.MULTIPLY)
     __truediv__, __rtruediv__, __itruediv__ = _arithmetic(codes.DIVIDE)
     __pow__, __rpow__, __ipow__ = _through(np.power)
-    __matmul__, __rmatmul__, __imatmul__ = _through(np.matmul)
+    __rmatmul__, __imatmul__ = _through(np.matmul)[1:]
     __floordiv__, __rfloordiv__, __ifloordiv__ = _through(np.floor_divide)
     __mod__, __rmod__, __imod__ = _through(np.remainder)
     __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = None  # type: ignore[assignment]
+
+    def __matmul__(self, other: Numbers) -> Array:
+        return arrays.products.matmul(self, other)
 
     def __divmod__(self, other: Numbers) -> tuple[Array, Array]:
         return self // other, self % other
@@ -375,7 +378,7 @@ class Scalar(Array):
     """A single number. Like Python's and NumPy's, it never changes: `s += x` makes a new one."""
 
     __slots__ = ()
-    shape = ()
+    shape, ndim, size = (), 0, 1
 
     __add__ = __iadd__ = _scalar_arithmetic(codes.ADD)
     __sub__ = __isub__ = _scalar_arithmetic(codes.SUBTRACT)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from lab import extensions
 from lab.arithmetic.arrays import formulas, moving, products, reductions
 from lab.arithmetic.arrays.core import Array, array, find_engine
-from lab.arithmetic.arrays.signatures import Function, keywords, parameters
+from lab.arithmetic.arrays.signatures import Function, first_option, keywords, parameters
 from lab.arithmetic.arrays.ufuncs import UFUNCS
 from lab.arithmetic.kinds import Exacts, Mask, Numbers
 
@@ -116,14 +116,9 @@ def call_function(
         implementation = extensions.implementation_of(function)
     if implementation is None:
         raise Unsupported(_name(function))
-    if len(args) > 1:  # `dtype` and `out` may come by position.
-        names = parameters(function)[: len(args)]
-        if "out" in names or "dtype" in names:
-            first = min(names.index(name) for name in ("out", "dtype") if name in names)
-            args, kwargs = (
-                args[:first],
-                {**dict(zip(names[first:], args[first:], strict=False)), **kwargs},
-            )
+    if len(args) > (first := first_option(function)):  # `dtype` and `out` may come by position.
+        kwargs = {**dict(zip(parameters(function)[first:], args[first:], strict=False)), **kwargs}
+        args = args[:first]
     if not kwargs:
         return implementation(*args)
     options = dict(kwargs)

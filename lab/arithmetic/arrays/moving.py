@@ -6,7 +6,7 @@ nested lists of them.
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -48,29 +48,34 @@ OPTIONAL = ("initial", "a_min", "a_max", "min", "max")  # Elsewhere, None is no 
 Runner = Callable[[Engine, Function, list[Data]], object]
 
 
-def _on_data(function: Function, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> object:
-    """Call `function` through `run`, with the engine's data in place of the numbers."""
+@cache
+def _holding(function: Function, holders: str, count: int, named: tuple[str, ...]) -> list[str]:
+    """For each argument of a call, the name of its parameter; with a star if it holds numbers."""
     names = parameters(function)
     wanted = names[:1] if holders in ("", "*", "**") else holders.split(",")
-    arguments: dict[int | str, Any] = dict([*enumerate(args), *kwargs.items()])
-    keys = []
-    for key, value in arguments.items():
-        name = names[key] if isinstance(key, int) and key < len(names) else key
-        if name in wanted and not (value is None and name in OPTIONAL):
-            keys.append(key)
-        elif isinstance(value, Array):
+    return ["*" * (name in wanted) + name for name in [*(names + [""] * count)[:count], *named]]
+
+
+def _on_data(function: Function, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> object:
+    """Call `function` through `run`, with the engine's data in place of the numbers."""
+    values, places = [*args, *kwargs.values()], []
+    for i, name in enumerate(_holding(function, holders, len(args), tuple(kwargs))):
+        if name[:1] == "*":
+            places += [i] * (values[i] is not None or name[1:] not in OPTIONAL)
+        elif isinstance(values[i], Array):
             if name not in ("condition", "mask"):
                 raise TypeError(f"{name} of np.{function.__name__} cannot be a lab array")
-            arguments[key] = value != 0
-    if function in WRITING and type(arguments[keys[0]]) is not Array:
+            values[i] = values[i] != 0
+    if function in WRITING and type(values[places[0]]) is not Array:
         raise TypeError(f"np.{function.__name__} would write outside the format; use lab.array")
 
     def call(*data: Data) -> object:
-        given = arguments | dict(zip(keys, data, strict=True))
-        positional = [given.pop(i) for i in range(len(args))]
-        return function(*positional, **{str(name): value for name, value in given.items()})
+        for i, part in zip(places, data, strict=True):
+            values[i] = part
+        named = dict(zip(kwargs, values[len(args) :], strict=True)) if kwargs else kwargs
+        return function(*values[: len(args)], **named)
 
-    numbers = [arguments[key] for key in keys]
+    numbers = [values[i] for i in places]
     engine = find_engine(numbers)
     if engine is None:  # Only the condition was a lab array.
         chosen = call(*numbers)
@@ -80,7 +85,8 @@ def _on_data(function: Function, holders: str, run: Runner, /, *args: Any, **kwa
         return chosen
     if holders in ("*", "**"):
         return run(engine, call, [(_each_in if holders == "*" else _nested_in)(engine, *numbers)])
-    return run(engine, call, [data_in(engine, x, run in (_select, _inspect)) for x in numbers])
+    compared = run is _select or run is _inspect
+    return run(engine, call, [data_in(engine, x, compared) for x in numbers])
 
 
 def _each_in(engine: Engine, arrays: Iterable[Numbers]) -> list[Data]:
@@ -95,7 +101,7 @@ def _nested_in(engine: Engine, part: Numbers) -> Data:
 
 def _move(engine: Engine, call: Function, data: list[Data]) -> object:
     moved = call(*data)
-    if isinstance(moved, list | tuple):
+    if isinstance(moved, (list, tuple)):
         return type(moved)(wrap(part, engine) for part in moved)
     return None if moved is None else wrap(moved, engine)
 

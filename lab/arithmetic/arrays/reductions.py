@@ -40,6 +40,8 @@ def _reduce(fold: Callable[[Data, int], Data], a: Array, axis: Axes, keepdims: b
     """Fold along one axis, or along several in row order."""
     if isinstance(axis, int) and a.ndim:
         result = fold(a._data, normalize_axis_index(axis, a.ndim) - a.ndim)
+    elif axis is None and not keepdims:
+        result = fold(np.asarray(a._data).ravel(), -1)
     else:
         axis = _axes(a, axis if a.ndim or axis not in (0, -1) else None)
         result = fold(_gathered(a, axis)._data, -1)
@@ -143,7 +145,7 @@ def _ptp(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
 def _norm(
     x: Array, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
 ) -> Array:
-    if ord is None and axis == -1 and not keepdims and x.ndim:
+    if ord is None and axis == -1 and not keepdims and type(x) is Array and x._data.ndim:
         return wrap(x._engine.norm(x._data, -1), x._engine)
     if ord is None and axis is None:
         return _reduce(x._engine.norm, x, None, keepdims)

@@ -42,3 +42,10 @@ def keywords(implementation: Function) -> frozenset[str] | None:
     found = inspect.signature(implementation).parameters
     anything = any(each.kind is inspect.Parameter.VAR_KEYWORD for each in found.values())
     return None if anything else frozenset(found)
+
+
+@cache
+def first_option(function: Function) -> int:
+    """The position of `dtype` or `out`, whichever comes first, or else one beyond all."""
+    names = parameters(function)
+    return next((i for i, name in enumerate(names) if name in ("dtype", "out")), len(names))

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from lab.arithmetic import codes
-from lab.arithmetic.compiled.compiler import entry_point, shared
+from lab.arithmetic.compiled.compiler import entry_point, inlined
 from lab.arithmetic.compiled.functions import FUNCTIONS
 from lab.arithmetic.compiled.kernels import moderate, recipe_at
 from lab.arithmetic.compiled.machine import FLOAT, INTEGER
@@ -23,13 +23,12 @@ def approximation(name: str) -> Callable[[Floats, Floats, Floats, Floats], None]
     function = FUNCTIONS[name]
     # Cached machine code is linked by name, so two lambdas would be taken for one another.
     function.__qualname__ = f"wide_{name}"
-    shared(function)
+    inlined(function)
 
     def kernel(x: Floats, y: Floats, high: Floats, low: Floats) -> None:
         for i in range(len(x)):
-            high[i], low[i] = function(x[i], y[i])
-            if not (moderate(x[i]) and moderate(y[i])):
-                high[i] = np.nan
+            value = function(x[i], y[i])
+            high[i], low[i] = value.high if moderate(x[i]) & moderate(y[i]) else np.nan, value.low
 
     kernel.__name__ = name
     return entry_point(kernel, (VECTOR,) * 4, nogil=True)

@@ -10,9 +10,19 @@ from collections.abc import Callable
 import gmpy2
 import numpy as np
 
-from lab.arithmetic.compiled.compiler import inlined, shared
+from lab.arithmetic.compiled.compiler import inlined
 from lab.arithmetic.compiled.kernels import power_of_two
-from lab.arithmetic.compiled.wide import Wide, add, divide, multiply, scale, sqrt, subtract, wide
+from lab.arithmetic.compiled.wide import (
+    Wide,
+    add,
+    divide,
+    multiply,
+    scale,
+    sqrt,
+    subtract,
+    tidy,
+    wide,
+)
 from lab.arithmetic.conversions import Exact, exact, to_float
 
 TRUSTED_BITS = 75
@@ -33,41 +43,43 @@ INVERSE_FACTORIALS = np.array([_split(gmpy2.mpq(1, math.factorial(k))) for k in 
 
 
 @inlined
-def series(x: Wide, first: int, step: int, last: int) -> Wide:
-    """1 / first! + x / (first + step)! + ... + x^k / last!. Small terms need only float64."""
-    table, middle, tail = INVERSE_FACTORIALS, first + 7 * step, 0.0
-    for k in range(last, middle, -step):
-        tail = tail * x.high + table[k, 0]
+def series(x: Wide, first: int, step: int, terms: int) -> Wide:
+    """The sum of x^j / (first + j step)! from j = 0. Late terms need only float64."""
+    table, tail = INVERSE_FACTORIALS, 0.0
+    for j in range(terms - 8):
+        tail = tail * x.high + table[first + step * (terms - 1 - j), 0]
     total = wide(tail)
-    for k in range(middle, first - 1, -step):
-        total = add(multiply(total, x), Wide(table[k, 0], table[k, 1]))
-    return total
+    for j in range(8):
+        k = first + step * (7 - j)
+        product = multiply(total, x)  # It is smaller than the next coefficient, so nothing cancels.
+        high, low = tidy(table[k, 0], product.high)
+        total = Wide(high, low + (table[k, 1] + product.low))
+    return tidy(*total)
 
 
-@shared
+@inlined
 def reduced_exp(x: Wide) -> tuple[float, Wide]:
     """A power of two p and a small m, such that exp(x) = p (1 + m)."""
     k = np.rint(x.high / LN2.high)
     r = scale(subtract(x, multiply(LN2, wide(k))), 0.25)
     m = multiply(r, series(r, 1, 1, 15))
-    for _ in range(2):  # (1 + m)^2 - 1 undoes one halving of r.
-        m = multiply(m, add(m, TWO))
-    return power_of_two(k), m
+    m = multiply(m, add(m, TWO))  # (1 + m)^2 - 1 undoes one halving of r.
+    return power_of_two(k), multiply(m, add(m, TWO))
 
 
-@shared
+@inlined
 def exp(x: Wide) -> Wide:
     power, m = reduced_exp(x)
     return scale(add(ONE, m), power)
 
 
-@shared
+@inlined
 def expm1(x: Wide) -> Wide:
     power, m = reduced_exp(x)
     return add(subtract(wide(power), ONE), scale(m, power))
 
 
-@shared
+@inlined
 def log_of_sum(a: float, t: Wide, guess: float) -> Wide:
     """log(a + t). Keeping the terms apart lets t be tiny beside a = 1."""
     power, m = reduced_exp(wide(guess))
@@ -85,21 +97,19 @@ def log1p(t: Wide) -> Wide:
     return log_of_sum(1.0, t, math.log1p(t.high))
 
 
-@shared
+@inlined
 def sin_cos(x: float) -> tuple[Wide, Wide]:
-    if not abs(x) < 2.0**30:
-        return UNKNOWN, UNKNOWN
-    k, r = np.rint(x / HALF_PI.high), wide(x)
-    for part in HALF_PI.high, HALF_PI.low, HALF_PI_REST:  # Each product is exact.
-        r = subtract(r, multiply(wide(k), wide(part)))
+    k = np.rint(x / HALF_PI.high) if abs(x) < 2.0**30 else math.nan
+    r = subtract(wide(x), multiply(wide(k), wide(HALF_PI.high)))  # These products are exact.
+    r = subtract(subtract(r, multiply(wide(k), wide(HALF_PI.low))), wide(k * HALF_PI_REST))
     square = scale(multiply(r, r), -1.0)
-    s, c = multiply(r, series(square, 1, 2, 25)), series(square, 0, 2, 24)
-    for _ in range(int(k) % 4):
-        s, c = c, scale(s, -1.0)
-    return s, c
+    s, c = multiply(r, series(square, 1, 2, 13)), series(square, 0, 2, 13)
+    quarter = k - 4 * np.floor(k / 4)
+    s, c = (c, scale(s, -1.0)) if (quarter == 1) | (quarter == 3) else (s, c)
+    return scale(s, 1.0 if quarter < 2 else -1.0), scale(c, 1.0 if quarter < 2 else -1.0)
 
 
-@shared
+@inlined
 def angle(y: Wide, x: Wide) -> Wide:
     guess = math.atan2(y.high, x.high)
     s, c = sin_cos(guess)
@@ -107,12 +117,12 @@ def angle(y: Wide, x: Wide) -> Wide:
     return add(wide(guess), wide(across.high / (x.high * c.high + y.high * s.high)))
 
 
-@shared
+@inlined
 def hypot(x: float, y: float) -> Wide:
     return sqrt(add(multiply(wide(x), wide(x)), multiply(wide(y), wide(y))))
 
 
-@shared
+@inlined
 def one_less_square(x: float) -> Wide:
     return multiply(subtract(ONE, wide(x)), add(ONE, wide(x)))
 
@@ -124,7 +134,7 @@ def odd(value: Wide, x: float) -> Wide:
 
 
 def power(x: float, y: float) -> Wide:
-    sign = 1.0 if x > 0 or y % 2 == 0 else -1.0 if y % 2 == 1 else math.nan
+    sign = 1.0 if x > 0 or y == 2 * np.floor(y / 2) else -1.0 if y == np.floor(y) else math.nan
     return scale(exp(multiply(wide(y), log(abs(x)))), sign)
 
 

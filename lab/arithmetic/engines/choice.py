@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from lab.arithmetic.engines.binary import BinaryEngine
 from lab.arithmetic.engines.interface import Engine
 from lab.arithmetic.engines.software import DecimalEngine, WideEngine
 from lab.arithmetic.engines.sums import SummingEngine
-from lab.arithmetic.formats import DecimalFormat, WideFormat
+from lab.arithmetic.formats import FORMATS, DecimalFormat, WideFormat
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike, as_arithmetic
 
 # While `explain` runs, it puts an engine of its own in front of each real one.
@@ -16,8 +16,15 @@ observer: ContextVar[Callable[[Engine], Engine] | None] = ContextVar("observer",
 
 
 def engine_for(arithmetic: ArithmeticLike) -> Engine:
-    engine, observe = _own_engine(as_arithmetic(arithmetic)), observer.get()
+    named = type(arithmetic) is str and arithmetic in FORMATS
+    engine = _by_name(arithmetic) if named else _own_engine(as_arithmetic(arithmetic))
+    observe = observer.get()
     return observe(engine) if observe else engine
+
+
+@cache
+def _by_name(name: str) -> SummingEngine:
+    return _own_engine(as_arithmetic(name))
 
 
 def _own_engine(arithmetic: Arithmetic) -> SummingEngine:

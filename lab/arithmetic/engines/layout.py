@@ -7,7 +7,7 @@ from functools import lru_cache
 from types import EllipsisType
 
 import numpy as np
-from numpy import empty, empty_like, nditer
+from numpy import empty, nditer
 
 from lab.arithmetic.kinds import Exacts, Shape
 
@@ -23,25 +23,27 @@ def allocate(x: Exacts, y: Exacts, z: Exacts) -> Exacts:
     """Room for an elementwise result."""
     if z is not x:
         return _like(x, y, z)
-    if not x.ndim:
-        x, y = y, x
-    alike = not y.ndim or (x.shape == y.shape and x.strides == y.strides)
-    if not (alike and x.flags.forc):
-        return _like(x, y)
-    if x.size < LARGE or x.dtype.hasobject:
-        return empty_like(x)
+    shape, other = x.shape, y.shape
+    full = shape if shape == other else _broadcast(shape, other)
+    if len(full) < 2 or (x.flags.c_contiguous and y.flags.c_contiguous):
+        out = empty(full, x.dtype)
+    else:
+        out = _like(x, y)
+    if out.size < LARGE or out.dtype.hasobject or full != shape or not x.flags.forc:
+        return out
     # Vectors that straddle two cache lines cost a fifth of a long operation's time.
-    room = empty(x.size + 7)
-    aligned = room[-room.ctypes.data % 64 // 8 :][: x.size]
-    return aligned.reshape(x.shape, order="C" if x.flags.c_contiguous else "F")
+    strides, size = out.strides, out.size
+    del out
+    room = empty(size + 7)
+    return np.ndarray(full, float, room, -room.ctypes.data % 64, strides)
 
 
 def allocate_fold(x: Exacts, y: Exacts, axis: int, scans: bool) -> Exacts:
     """Room for the sums along a negative axis that is not empty."""
     if scans:
         return allocate(x, x, x)
-    if x.ndim <= 2 and y.ndim <= 2:
-        return empty(_without(x.shape, y.shape, axis), x.dtype)
+    if len(shape := _broadcast(x.shape, y.shape, axis)) < 2:
+        return empty(shape, x.dtype)
     return _like(x[_first(axis)], y[_first(axis)])
 
 
@@ -50,7 +52,9 @@ def _first(axis: int) -> tuple[EllipsisType | int | slice, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _without(first: Shape, second: Shape, axis: int) -> Shape:
+def _broadcast(first: Shape, second: Shape, without: int = 0) -> Shape:
+    """The shape that two others broadcast to, less the negative axis `without`."""
     shape = list(np.broadcast_shapes(first, second))
-    del shape[axis]
+    if without:
+        del shape[without]
     return tuple(shape)

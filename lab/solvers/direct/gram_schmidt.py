@@ -3,7 +3,7 @@
 import numpy as np
 
 from lab.arithmetic import Array
-from lab.solvers.batches import norm, outer, workspace
+from lab.solvers.batches import matvec, norm, outer, vecmat, workspace
 from lab.solvers.right_sides import augment, project, shaped_like
 from lab.solvers.solution import Solution
 from lab.solvers.triangular import solve_triangle
@@ -20,8 +20,8 @@ def classical_gram_schmidt(A: Array) -> tuple[Array, Array]:
     for k in range(n):
         done, q = Q[..., :k], Q[..., k]
         # Every projection is of the original column, so none sees the errors of another.
-        R[..., :k, k] = np.vecmat(q, done)
-        q -= np.matvec(done, R[..., :k, k])
+        R[..., :k, k] = vecmat(q, done)
+        q -= matvec(done, R[..., :k, k])
         R[..., k, k] = norm(q)
         q /= R[..., k, k, None]
     return Q, R
@@ -38,8 +38,8 @@ def gram_schmidt_twice(A: Array) -> tuple[Array, Array]:
     for k in range(n):
         done, q = Q[..., :k], Q[..., k]
         for _ in range(2):  # The second pass removes what rounding left behind in the first.
-            r = np.vecmat(q, done)
-            q -= np.matvec(done, r)
+            r = vecmat(q, done)
+            q -= matvec(done, r)
             R[..., :k, k] += r
         R[..., k, k] = norm(q)
         q /= R[..., k, k, None]
@@ -60,7 +60,7 @@ def modified_gram_schmidt(A: Array, steps: int | None = None) -> tuple[Array, Ar
         R[..., k, k] = length = norm(q)
         q /= length[..., None]
         # Projecting the updated columns also removes the errors of earlier steps.
-        R[..., k, k + 1 :] = r = np.vecmat(q, rest)
+        R[..., k, k + 1 :] = r = vecmat(q, rest)
         rest -= outer(q, r)
     return Q[..., :steps], R
 

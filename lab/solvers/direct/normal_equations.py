@@ -3,6 +3,7 @@
 import numpy as np
 
 from lab.arithmetic import Array
+from lab.solvers.batches import vecmat
 from lab.solvers.right_sides import project
 from lab.solvers.solution import Solution
 from lab.solvers.triangular import forward_substitute, solve_triangle
@@ -13,7 +14,7 @@ def gram(A: Array) -> Array:
     *batch, _, n = A.shape
     G = np.zeros_like(A, shape=(*batch, n, n))
     for k in range(n):
-        G[..., k, k:] = G[..., k:, k] = np.vecmat(A[..., k], A[..., k:])
+        G[..., k, k:] = G[..., k:, k] = vecmat(A[..., k], A[..., k:])
     return G
 
 
@@ -24,7 +25,7 @@ def cholesky(G: Array) -> Array:
     """
     R = np.zeros_like(G)
     for k in range(G.shape[-1]):
-        row = G[..., k, k:] - np.vecmat(R[..., :k, k], R[..., :k, k:])
+        row = G[..., k, k:] - vecmat(R[..., :k, k], R[..., :k, k:])
         R[..., k, k] = np.sqrt(row[..., 0])
         R[..., k, k + 1 :] = row[..., 1:] / R[..., k, k, None]
     return R

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lab.arithmetic import Array
-from lab.solvers.batches import identity, norm, outer, quotient, workspace
+from lab.solvers.batches import identity, norm, outer, quotient, vecmat, workspace
 from lab.solvers.right_sides import augment, shaped_like
 from lab.solvers.solution import Solution
 from lab.solvers.triangular import solve_triangle
@@ -24,7 +24,7 @@ def reflector(x: Array) -> tuple[Reflector, Array]:
 def reflect(H: Reflector, B: Array) -> None:
     """Overwrite B with H B, never forming H."""
     v, tau = H
-    w = tau[..., None] * np.vecmat(v, B)
+    w = tau[..., None] * vecmat(v, B)
     B -= outer(v, w)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Integers
-from lab.solvers.batches import norm, outer, quotient, swap_columns, workspace
+from lab.solvers.batches import matvec, norm, outer, quotient, swap_columns, vecmat, workspace
 
 
 def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, Integers]:
@@ -27,13 +27,13 @@ def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, I
         done, q, rest = Q[..., :k], Q[..., k], Q[..., k + 1 :]
         # Everything is projected twice. One pass would leave the errors of long sums in a
         # dependent column, where they would pass for rank.
-        r = np.vecmat(q, done)
-        q -= np.matvec(done, r)
+        r = vecmat(q, done)
+        q -= matvec(done, r)
         R[..., :k, k] += r
         R[..., k, k] = norm(q)
         q[...] = quotient(q, R[..., k, k, None])
         for _ in range(2):
-            r = np.vecmat(q, rest)
+            r = vecmat(q, rest)
             rest -= outer(q, r)
             R[..., k, k + 1 :] += r
     return Q[..., :steps], R, order[..., 0, :]
