@@ -38,10 +38,10 @@ def _gathered(a: Array, axes: Shape) -> Array:
 
 def _reduce(fold: Callable[[Data, int], Data], a: Array, axis: Axes, keepdims: bool) -> Array:
     """Fold along one axis, or along several in row order."""
+    if axis is None and not keepdims:
+        return wrap(fold(np.asarray(a._data).ravel(), -1), a._engine)
     if isinstance(axis, int) and a.ndim:
         result = fold(a._data, normalize_axis_index(axis, a.ndim) - a.ndim)
-    elif axis is None and not keepdims:
-        result = fold(np.asarray(a._data).ravel(), -1)
     else:
         axis = _axes(a, axis if a.ndim or axis not in (0, -1) else None)
         result = fold(_gathered(a, axis)._data, -1)
