@@ -72,6 +72,28 @@ def householder(A: Any, order: str, total: Total) -> Any:
     return np.triu(W[:n])
 
 
+def lu(A: Any, order: str, peaks: list[Any] | None = None) -> Any:
+    W = A.copy(order)
+    for k in range(len(W)):
+        if peaks is not None:  # Without its sign, a float sorts as its bits do.
+            peaks.append((W[k:, k : len(W)].view(np.uint16) & 0x7FFF).max())
+        i = k + abs(W[k:, k]).argmax()
+        W[[k, i]] = W[[i, k]]
+        W[k + 1 :, k] /= W[k, k]
+        W[k + 1 :, k + 1 :] -= W[k + 1 :, k, None] * W[k, k + 1 :]
+    return W
+
+
+def solve_by_lu(Ab: Any, order: str) -> Any:
+    W = lu(Ab, order, peaks := [])
+    start, peak = np.array([peaks[0], max(peaks)]).view(W.dtype).astype(float)
+    x = W[:, -1]
+    for k in reversed(range(len(W))):
+        known = by_scan(W[k, k + 1 : -1] * x[k + 1 :], 0) if k < len(W) - 1 else 0
+        x[k] = (x[k] - known) / W[k, k]
+    return x, peak / start
+
+
 def mgs_in_apytypes(A: Any, format: str) -> tuple[Any, Any]:
     rest, (m, n) = apy(A, format), A.shape
     Q, R = np.zeros((m, n)), np.zeros((n, n))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from operator import attrgetter
 from typing import Any
 
 import apytypes
@@ -152,6 +153,19 @@ def factorisations(format: str, rng: np.random.Generator) -> Races:
     )
 
 
+def elimination(format: str, rng: np.random.Generator) -> Races:
+    name, drawn = NATIVE[format][0], int(rng.integers(200, 500))
+    for n, note in (300, ""), (drawn, ", drawn"):
+        A, P, _ = stored(rng.normal(size=(n, n)), format)
+        others = {f"{name}, {order}": partial(peers.lu, P, order) for order in "CF"}
+        factor = partial(lambda A: solvers.lu_decomposition(A).W, A)
+        yield Race(f"LU {n} × {n}{note}", format, 2, factor, others)
+    Ab, P, _ = stored(rng.normal(size=(300, 301)), format)
+    others = {f"{name}, {order}": partial(peers.solve_by_lu, P, order) for order in "CF"}
+    solve = partial(lambda A, b: attrgetter("x", "growth")(lab.solve(A, b)), Ab[:, :-1], Ab[:, -1])
+    yield Race("lab.solve 300 × 300, with growth", format, 2, solve, others)
+
+
 def loops(format: str, rng: np.random.Generator) -> Races:
     values = np.asarray(lab.array(rng.normal(size=1000), format)).tolist()
 
@@ -248,7 +262,7 @@ def two_cores(rng: np.random.Generator) -> Races:
 
 def all_races(rng: np.random.Generator) -> Races:
     apytypes.reset_thread_pool(1)
-    for group, format in product((kernels, factorisations, loops), NATIVE):
+    for group, format in product((kernels, factorisations, elimination, loops), NATIVE):
         yield from group(format, rng)
     yield from references(rng)
     yield from two_cores(rng)

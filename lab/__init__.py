@@ -6,11 +6,13 @@ Names are imported on first use, so that the command line starts without Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from lab import extensions
+
 _NAMES = {
     "arithmetic": "Arithmetic Array Format array events fma threads",
     "reference.digits": "digits error",
     "fitting.fit": "Fit",
-    "fitting.problem": "Problem lstsq refine",
+    "fitting.problem": "Problem lstsq refine solve",
     "sweeps.grid": "sweep",
     "analysis.explanation": "explain",
 }
@@ -18,15 +20,16 @@ _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()
 
 __all__ = [
     "Arithmetic", "Array", "Fit", "Format", "Problem", "array", "data", "digits", "error", "events",
-    "explain", "fma", "lstsq", "reference", "refine", "report", "solvers", "sweep", "threads",
+    "explain", "fma", "linalg", "lstsq", "reference", "refine", "report",
+    "solve", "solvers", "sweep", "threads",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from lab import data, reference, report, solvers
+    from lab import data, linalg, reference, report, solvers
     from lab.analysis.explanation import explain
     from lab.arithmetic import Arithmetic, Array, Format, array, events, fma, threads
     from lab.fitting.fit import Fit
-    from lab.fitting.problem import Problem, lstsq, refine
+    from lab.fitting.problem import Problem, lstsq, refine, solve
     from lab.reference.digits import digits, error
     from lab.sweeps.grid import sweep
 else:  # A type checker that saw this would accept any name.
@@ -37,6 +40,10 @@ else:  # A type checker that saw this would accept any name.
         module = import_module(f"lab.{_HOMES.get(name, name)}")
         globals()[name] = getattr(module, name) if name in _HOMES else module
         return globals()[name]
+
+
+# NumPy's linear algebra on lab arrays lives in a higher layer than the arrays themselves.
+extensions.suppliers.append(lambda: import_module("lab.linalg").NUMPY)
 
 
 def __dir__() -> list[str]:

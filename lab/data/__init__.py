@@ -1,6 +1,14 @@
 """Test problems, and readers for users' own."""
 
-from lab.data.matrices import hilbert, kahan, lauchli, prescribed, vandermonde, with_singular_values
+from lab.data.matrices import (
+    hilbert,
+    kahan,
+    lauchli,
+    prescribed,
+    vandermonde,
+    wilkinson,
+    with_singular_values,
+)
 from lab.data.networks import levelling_network
 
 __all__ = [
@@ -10,5 +18,6 @@ __all__ = [
     "levelling_network",
     "prescribed",
     "vandermonde",
+    "wilkinson",
     "with_singular_values",
 ]

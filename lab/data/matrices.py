@@ -61,6 +61,13 @@ def kahan(n: int, c: float, nudge: float = 25) -> Floats:
     return triangle + nudge * np.finfo(float).eps * np.diag(np.arange(n, 0, -1))
 
 
+def wilkinson(n: int) -> Floats:
+    """Ones on the diagonal and in the last column, and -1 below: partial pivoting's worst case."""
+    W = np.eye(n) - np.tri(n, k=-1)
+    W[:, -1:] = 1
+    return W
+
+
 def vandermonde(t: Any, degree: int) -> Floats:
     """The powers 0 to `degree` of t, each rounded once."""
     return function("pow", np.asarray(t)[:, None], np.arange(degree + 1))

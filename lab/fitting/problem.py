@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from lab.arithmetic import FORMATS, Arithmetic, ArithmeticLike, Array, as_arithmetic
 from lab.arithmetic.kinds import Numbers
 from lab.fitting.fit import Fit
@@ -16,7 +18,7 @@ from lab.fitting.running import (
 )
 from lab.fitting.stored import GivenProblem, StoredProblem
 from lab.reference.inputs import checked_rcond
-from lab.solvers import METHODS, Method
+from lab.solvers import METHODS, SQUARE_METHODS, Method
 from lab.solvers.iterative import refinement
 
 MethodLike = str | Method | OwnMethod
@@ -47,26 +49,33 @@ class Problem:
     def b(self) -> Array:
         return self._stored.b.copy("K")
 
-    def solve(self, method: MethodLike = "svd", rcond: float | None = None) -> Fit:
-        """As `lab.lstsq`."""
+    def solve(
+        self, method: MethodLike = "svd", rcond: float | None = None, square: bool = False
+    ) -> Fit:
+        """As `lab.lstsq`; or as `lab.solve`, if `square` is set or the method is only for that."""
         name = method if isinstance(method, str) else getattr(method, "__name__", "custom")
-        if method == REFINED:
-            method = self._refiner(self.arithmetic, None, "bjorck")
-        elif isinstance(method, str):
-            if method not in METHODS:
-                raise ValueError(
-                    f"unknown method {method!r}; choose from {', '.join(METHOD_NAMES)}"
-                )
-            method = METHODS[method]
+        if isinstance(method, str):
+            square, method = square or method in SQUARE_METHODS, self._named(method, square)
         elif not isinstance(method, Method) and not callable(method):
             raise TypeError(f"a method is a name or a function of (A, b), not {method!r}")
         rcond = checked_rcond(rcond, self.arithmetic.u)
         if rcond is not None and not (isinstance(method, Method) and method.finds_rank):
             raise ValueError(f"{name} does not truncate; rcond is for 'svd' and 'pivoted'")
+        if square:
+            _require_square(self._stored.A, symmetric=method is SQUARE_METHODS["cholesky"])
         if isinstance(method, Method):
-            return self._run(name, method, rcond)
+            return self._run(name, method, rcond, square)
         stored, solve = self._stored, columns_as_batch(one_by_one(method), repeat=True)
-        return Fit(Outcome(stored, name, member_by_member(solve, stored.A, stored.b), False))
+        run = member_by_member(solve, stored.A, stored.b)
+        return Fit(Outcome(stored, name, run, needs_full_rank=square), square=square)
+
+    def _named(self, name: str, square: bool) -> Method:
+        if name == REFINED:
+            return self._refiner(self.arithmetic, None, "bjorck")
+        if method := (METHODS | SQUARE_METHODS).get(name):
+            return method
+        choices = (*SQUARE_METHODS, *METHOD_NAMES) if square else METHOD_NAMES
+        raise ValueError(f"unknown method {name!r}; choose from {', '.join(choices)}")
 
     def refine(
         self, factor: ArithmeticLike, residual: ArithmeticLike | None = None, scheme: str = "bjorck"
@@ -95,7 +104,7 @@ class Problem:
         )
         return Method(columns_as_batch(solve, repeat=False), takes_columns=True)
 
-    def _run(self, name: str, method: Method, rcond: float | None) -> Fit:
+    def _run(self, name: str, method: Method, rcond: float | None, square: bool = False) -> Fit:
         A, b = self._stored.A, self._stored.b
         m, n = A.shape[-2:]
         if m < n and method.needs_full_rank:
@@ -105,7 +114,20 @@ class Problem:
             )
         solve: Solver = method.solve if rcond is None else partial(method.solve, rcond=rcond)
         run = in_chunks(solve if method.takes_columns else columns_as_batch(solve, True), A, b)
-        return Fit(Outcome(self._stored, name, run, method.needs_full_rank), rcond)
+        return Fit(
+            Outcome(self._stored, name, run, square or method.needs_full_rank), rcond, square
+        )
+
+
+def _require_square(A: Array, symmetric: bool) -> None:
+    m, n = A.shape[-2:]
+    if m != n:
+        raise ValueError(f"A must be square, but it is {m} by {n}; lab.lstsq takes any shape")
+    if symmetric:  # A product such as Q D Q^T is symmetric only to within rounding.
+        M, tolerance = np.asarray(A.exact(), float), max(16 * A.u, 1e-8)
+        with np.errstate(all="ignore"):
+            if (abs(M - M.mT) > tolerance * abs(M).max((-2, -1), keepdims=True, initial=0)).any():
+                raise ValueError("cholesky needs a symmetric A; method='lu' takes any")
 
 
 def twice_as_precise(arithmetic: Arithmetic) -> Arithmetic:
@@ -140,6 +162,20 @@ def lstsq(
     [0.6669 0.5001] ok 3.5
     """
     return Problem(A, b, arithmetic).solve(method, rcond)
+
+
+def solve(
+    A: Numbers, b: Numbers, method: MethodLike = "lu", arithmetic: ArithmeticLike | None = None
+) -> Fit:
+    """Solve the square system A x = b with every operation rounded, and measure the answer.
+
+    The method is "lu", "lu_nopivot", "lu_complete", "cholesky", or any that `lstsq` takes.
+
+    >>> A, b = [[0.003, 59.14], [5.291, -6.130]], [59.17, 46.78]
+    >>> print(solve(A, b, "lu_nopivot", "dec4").x, solve(A, b, "lu", "dec4").x)
+    [-10.00 1.001] [10.00 1]
+    """
+    return Problem(A, b, arithmetic).solve(method, square=True)
 
 
 def refine(

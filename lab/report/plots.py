@@ -35,7 +35,7 @@ METHOD_COLOURS = {
 }  # fmt: skip
 DASHES: list[dict[str, Any]] = [
     {},
-    {"linewidth": 5},
+    {"linewidth": 5, "alpha": 0.55, "zorder": 1.9},
     {"dashes": (3, 3), "linewidth": 2.6},
     {},
     {"dashes": (1, 2), "linewidth": 2.6},

@@ -1,8 +1,18 @@
-"""Least-squares solvers and factorisations, in NumPy notation with the batch axes leading."""
+"""Solvers and factorisations, in NumPy notation with the batch axes leading."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lab.solvers.direct.elimination import (
+    by_cholesky,
+    complete_pivoting,
+    lu,
+    lu_complete,
+    lu_decomposition,
+    lu_nopivot,
+    no_pivoting,
+    partial_pivoting,
+)
 from lab.solvers.direct.explicit_inverse import inverse, invert
 from lab.solvers.direct.gram_schmidt import (
     cgs,
@@ -39,6 +49,7 @@ from lab.solvers.learning.losses import (
     huber_regression,
     squared_loss,
 )
+from lab.solvers.rank.eigenvalues import jacobi_eigen
 from lab.solvers.rank.jacobi import jacobi_svd
 from lab.solvers.rank.pivoting import pivoted_qr
 from lab.solvers.rank.singular_values import pseudoinverse, svd
@@ -76,11 +87,18 @@ METHODS = {
     "lsqr": Method(lsqr, iterative=True),
     "gd": Method(gd, iterative=True),
 }
+SQUARE_METHODS = {
+    "lu": Method(lu, takes_columns=True),
+    "lu_nopivot": Method(lu_nopivot, takes_columns=True),
+    "lu_complete": Method(lu_complete, takes_columns=True),
+    "cholesky": Method(by_cholesky, takes_columns=True),
+}
 DIRECT = tuple(name for name, method in METHODS.items() if not method.iterative)
 
 __all__ = [
     "DIRECT",
     "METHODS",
+    "SQUARE_METHODS",
     "Method",
     "Solution",
     "absolute_loss",
@@ -90,6 +108,7 @@ __all__ = [
     "cgls_steps",
     "cholesky",
     "classical_gram_schmidt",
+    "complete_pivoting",
     "constant",
     "descend",
     "exponential",
@@ -104,11 +123,15 @@ __all__ = [
     "huber_loss",
     "huber_regression",
     "invert",
+    "jacobi_eigen",
     "jacobi_svd",
     "lsqr_steps",
+    "lu_decomposition",
     "mean_gradient",
     "mini_batches",
     "modified_gram_schmidt",
+    "no_pivoting",
+    "partial_pivoting",
     "pivoted_qr",
     "polynomial_features",
     "pseudoinverse",

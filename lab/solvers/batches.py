@@ -67,9 +67,12 @@ def quotient(a: Array, b: Array, wanted: Mask | None = None) -> Array:
     )
 
 
-def swap_columns(A: Array | Integers, k: int, j: int | Integers) -> None:
+def swap_columns(k: int, j: int | Integers, *matrices: Array | Integers) -> None:
     """Exchange column k with column j, which may differ from member to member."""
-    index = np.asarray(j)[..., None, None]
-    other: Array | Integers = np.take_along_axis(A, index, axis=-1)
-    np.put_along_axis(A, index, A[..., k, None].copy(), axis=-1)
-    A[..., k, None] = other
+    for A in matrices:
+        if isinstance(j, np.ndarray) and j.ndim:
+            other: Array | Integers = np.take_along_axis(A, j[..., None, None], axis=-1)
+            np.put_along_axis(A, j[..., None, None], A[..., k, None].copy(), axis=-1)
+            A[..., k, None] = other
+        elif j != k:
+            A[..., k], A[..., j] = A[..., j], A[..., k].copy()

@@ -331,3 +331,15 @@ def test_nist(data):
     filip = medians(data, "method", "dataset", format="float64")["Filip"]
     assert filip[["mgs", "householder", "givens", "pivoted", "svd"]].min() > 7
     assert filip[["cgs", "NumPy lstsq"]].max() < 0.5
+
+
+def test_pivoting(data):
+    medians = data.groupby(["case", "method", "k"])[["digits", "backward_error"]].median()
+    tiny, grown = (medians.loc[case]["digits"] for case in ("a tiny pivot", "Wilkinson's matrix"))
+    assert np.polyfit(range(1, 8), tiny["lu_nopivot"].loc[1:7], 1)[0] == pytest.approx(-1, abs=0.15)
+    assert min(tiny["lu"].min(), grown["lu_complete"].min()) > 6.2
+    falling = grown["lu"].loc[5:23]
+    assert np.polyfit(falling.index, falling, 1)[0] == pytest.approx(-np.log10(2), abs=0.05)
+    hilbert = medians.loc["Hilbert's matrix", "lu"]
+    assert hilbert["backward_error"].max() < 2**-23
+    assert hilbert["digits"].iloc[-1] < 0.5

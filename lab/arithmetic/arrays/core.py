@@ -110,6 +110,30 @@ _indices: Callable[[Callable[..., object]], Callable[..., Integers]] = _method
 _truths: Callable[[Callable[..., object]], Callable[..., Mask]] = _method
 
 
+def _extreme(function: Callable[..., Any]) -> Callable[..., Array]:
+    """`max` or `min`. Solvers call them at every step, so an axis alone skips the dispatch."""
+
+    def method(self: Array, *args: object, **kwargs: object) -> Array:
+        if kwargs or args[1:]:
+            return _numbers(function)(self, *args, **kwargs)
+        choice = operator.methodcaller(function.__name__, *args)
+        return wrap(self._engine.select(lambda x: choice(asarray(x)), self._data), self._engine)
+
+    return method
+
+
+def _place(function: Callable[..., Any]) -> Callable[..., Integers]:
+    """`argmax` or `argmin`, which ask only about the order."""
+
+    def method(self: Array, *args: object, **kwargs: object) -> Integers:
+        question: Callable[[Floats], Integers] = operator.methodcaller(
+            function.__name__, *args, **kwargs
+        )
+        return self._engine.inspect(lambda x: question(asarray(x)), self._data)
+
+    return method
+
+
 class Array:
     """Numbers of one format, on which NumPy code rounds every operation. Made by `lab.array`."""
 
@@ -336,8 +360,8 @@ class Array:
     sum, prod, dot = _numbers(np.sum), _numbers(np.prod), _numbers(np.dot)
     cumsum, cumprod, round = _numbers(np.cumsum), _numbers(np.cumprod), _numbers(np.round)
     mean, var, std = _numbers(np.mean), _numbers(np.var), _numbers(np.std)
-    min, max, trace = _numbers(np.min), _numbers(np.max), _numbers(np.trace)
-    argmin, argmax, argsort = _indices(np.argmin), _indices(np.argmax), _indices(np.argsort)
+    min, max, trace = _extreme(np.min), _extreme(np.max), _numbers(np.trace)
+    argmin, argmax, argsort = _place(np.argmin), _place(np.argmax), _indices(np.argsort)
     searchsorted, argpartition = _indices(np.searchsorted), _indices(np.argpartition)
     any, all, nonzero = _truths(np.any), _truths(np.all), _indices(np.nonzero)
 

@@ -15,7 +15,7 @@ def invert(G: Array) -> tuple[Array, Array]:
     W = np.concatenate([G, identity(G, n, n)], axis=-1)
     pivots = np.zeros_like(G, shape=G.shape[:-1])
     for k in range(n):
-        swap_columns(W.mT, k, k + np.argmax(abs(W[..., k:, k]), axis=-1))
+        swap_columns(k, k + np.argmax(abs(W[..., k:, k]), axis=-1), W.mT)
         pivots[..., k] = W[..., k, k]
         row = W[..., k, k:] / pivots[..., k, None]
         W[..., k:] -= W[..., :, k, None] * row[..., None, :]

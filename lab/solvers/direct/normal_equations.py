@@ -32,6 +32,7 @@ def cholesky(G: Array) -> Array:
 
 
 def solve_positive_definite(G: Array, c: Array) -> Solution:
+    """Half the work of elimination, and backward stable without any pivoting."""
     R = cholesky(G)
     return solve_triangle(R, forward_substitute(R.mT, c))
 

@@ -46,10 +46,15 @@ def householder_qr(A: Array) -> tuple[Array, Array]:
     m, n = A.shape[-2:]
     reflectors, R = triangularise(A, min(m, n))
     del A  # If it was a temporary, its memory can serve for Q.
-    Q = identity(R, m, min(m, n))
+    return form_q(reflectors, R, m, min(m, n)), R
+
+
+def form_q(reflectors: list[Reflector], R: Array, rows: int, columns: int) -> Array:
+    """The first columns of the product of the reflections that gave R."""
+    Q = identity(R, rows, columns)
     for k, H in reversed(list(enumerate(reflectors))):
         reflect(H, Q[..., k:, k:])
-    return Q, R
+    return Q
 
 
 def householder(A: Array, b: Array) -> Solution:

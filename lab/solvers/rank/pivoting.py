@@ -21,9 +21,7 @@ def pivoted_qr(A: Array, candidates: int | None = None) -> tuple[Array, Array, I
     order = np.zeros((*batch, 1, n), int) + np.arange(n)
     for k in range(steps):
         longest = k + np.argmax(norm(Q[..., k:candidates], axis=-2), axis=-1)
-        swap_columns(Q, k, longest)
-        swap_columns(R, k, longest)
-        swap_columns(order, k, longest)
+        swap_columns(k, longest, Q, R, order)
         done, q, rest = Q[..., :k], Q[..., k], Q[..., k + 1 :]
         # Everything is projected twice. One pass would leave the errors of long sums in a
         # dependent column, where they would pass for rank.

@@ -23,16 +23,19 @@ def expand(U: Array, s: Array, V: Array, b: Array) -> tuple[Array, Array]:
 
 
 def svd(A: Array, b: Array, rcond: float | None = None) -> Solution:
-    """`expand` with the negligible singular values made zero, on a problem scaled into range.
+    """Some twenty times the operations of QR, for the same error and a reliable rank."""
+    factors, keep, shifts = scaled_svd(A, rcond)
+    x = solve_by_svd(factors, keep, shifts, b)
+    return Solution(x, rank=keep.sum(-1), converged=factors.converged)
 
-    Some twenty times the operations of QR, for the same error and a reliable rank.
-    """
-    (U, s, V, converged), keep, shifts = scaled_svd(A, rcond)
-    B = as_columns(A, b)
+
+def solve_by_svd(factors: SVD, keep: Mask, shifts: Integers, b: Array) -> Array:
+    """`expand` with the negligible singular values made zero, and with b scaled into range."""
+    U, s, V, _ = factors
+    B = as_columns(U, b)
     b_shifts = exponent(B, -2)
     y, c = expand(U, np.where(keep, s, 0), V, scaled(B, -b_shifts))
-    x = in_units(y, V.mT, c, keep, shifts, b_shifts)
-    return Solution(shaped_like(x, b), rank=keep.sum(-1), converged=converged)
+    return shaped_like(in_units(y, V.mT, c, keep, shifts, b_shifts), b)
 
 
 def pseudoinverse(A: Array, rcond: float | None = None) -> Array:

@@ -1,0 +1,1 @@
+"""Run ordinary Python in a format."""
