@@ -38,7 +38,9 @@ def test_the_examples_run_and_print_what_is_shown(page, command, tmp_path, monke
                 runpy.run_path("hilbert.py", run_name="__main__")
             assert Path("results/hilbert.md").exists()
         else:
-            exec(code, names)
+            path = tmp_path / f"block{len(code)}.py"
+            path.write_text(code, encoding="utf-8")
+            exec(compile(code, str(path), "exec"), names)
 
 
 @pages

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from lab.analysis.arguments import shadowed, unshadowed
+from lab.analysis.arguments import is_list_of_numbers, shadowed, unshadowed
 from lab.analysis.blame import NOTICEABLE, Blame
 from lab.analysis.listing import Explanation, Line
 from lab.analysis.shadows import RULES, Node, Step, correct_digits, mp
 from lab.analysis.tracing import Trace
-from lab.arithmetic import ArithmeticLike, arithmetic_of, as_arithmetic, codes
+from lab.arithmetic import Arithmetic, ArithmeticLike, arithmetic_of, as_arithmetic, codes
 from lab.arithmetic.engines.choice import observer
 from lab.arithmetic.kinds import Exacts
+from lab.emulation import emulate
+from lab.emulation.places import Refused
 
 EVENT_MARKS = {
     codes.OVERFLOW: "overflow",
@@ -32,34 +34,23 @@ def explain(
 ) -> Explanation:
     """Run `function(*args)` beside exact arithmetic on the same stored inputs, line by line.
 
-    Numbers, lists and arrays among the arguments are stored in `arithmetic`, which is by default
-    that of a lab array among them, or else dec4. Annotate a parameter as `list` or `int` to
-    keep it one.
+    The function runs under `emulate` in `arithmetic`, which is by default that of a lab array
+    among the arguments, or else dec4. A list stays a list, unless the function cannot take it.
 
     >>> explain(lambda x: (x + 1) - x, 12345.0).digits
     0.0
     """
-    own = arithmetic_of(*args)
-    arithmetic = as_arithmetic(arithmetic or own or "dec4")
-    code = _code_of(function)
-    trace = Trace(code.co_filename if code else "")
-    arguments = shadowed(function, args, arithmetic, trace)
-    token = observer.set(trace.tracer)
+    arithmetic = as_arithmetic(arithmetic or arithmetic_of(*args) or "dec4")
+    code, as_arrays = _code_of(function), False
     try:
-        returned = function(*arguments)
-    finally:
-        observer.reset(token)
+        trace, returned, outside = _traced(function, args, arithmetic, as_arrays)
+    except (TypeError, AttributeError) as error:
+        if isinstance(error, Refused) or not any(map(is_list_of_numbers, args)):
+            raise
+        trace, returned, outside = _traced(function, args, arithmetic, as_arrays := True)
 
     found: list[tuple[Exacts, float]] = []
     value = unshadowed(returned, trace, found)
-    if not found and isinstance(returned, float | np.ndarray):  # as in `return float(x)`
-        left = [np.ravel(data) for data in trace.exits.values()][-1:]
-        same = (
-            nodes
-            for nodes in left
-            if [float(node.value) for node in nodes] == np.ravel(returned).tolist()
-        )
-        found = [(nodes, arithmetic.format.digits) for nodes in same]
     limit = min((limit for _, limit in found), default=arithmetic.format.digits)
     # Outputs of different sizes would hide one another in a norm, so the worst one counts.
     outputs = (list(nodes) for nodes, _ in found)
@@ -67,7 +58,11 @@ def explain(
         trace.steps, min(outputs, key=partial(correct_digits, limit=limit), default=[]), limit
     )
     # Exact arithmetic can break down on a path that rounding errors chose.
-    known = found and not any(mp.isfinite(x.computed) > mp.isfinite(x.shadow) for x in blame.result)
+    known = (
+        found
+        and not outside
+        and not any(mp.isfinite(x.computed) > mp.isfinite(x.shadow) for x in blame.result)
+    )
     return Explanation(
         name=getattr(code, "co_name", "the function"),
         arithmetic=arithmetic,
@@ -75,10 +70,29 @@ def explain(
         value=value,
         digits=blame.digits if known else math.nan,
         worst_line=blame.worst.line or None if known and blame.worst else None,
-        exits=sorted(trace.exits),
+        exits=outside,
+        as_arrays=as_arrays,
         branches=sorted(trace.branches),
-        lines=_lines(trace, blame),
+        lines=_lines(trace, blame, outside),
     )
+
+
+def _traced(
+    function: Callable[..., object],
+    args: tuple[object, ...],
+    arithmetic: Arithmetic,
+    as_arrays: bool,
+) -> tuple[Trace, object, list[int]]:
+    """One run: its trace, its result, and the lines on which no shadow could follow."""
+    code = _code_of(function)
+    trace, run = Trace(code.co_filename if code else ""), emulate(function, arithmetic)
+    arguments = [shadowed(argument, arithmetic, trace, as_arrays) for argument in args]
+    token = observer.set(trace.tracer)
+    try:
+        returned = run(*arguments)
+    finally:
+        observer.reset(token)
+    return trace, returned, sorted({place.line for place in run.unfollowed})
 
 
 def _code_of(function: Any) -> CodeType | None:
@@ -90,7 +104,7 @@ def _code_of(function: Any) -> CodeType | None:
     return getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
 
 
-def _lines(trace: Trace, blame: Blame) -> dict[int, Line]:
+def _lines(trace: Trace, blame: Blame, exits: list[int]) -> dict[int, Line]:
     steps: dict[int, list[Step]] = {}
     for step in trace.steps:
         if step.results.size and not _exact_constant(step):
@@ -106,7 +120,7 @@ def _lines(trace: Trace, blame: Blame) -> dict[int, Line]:
         elif vanished > NOTICEABLE:
             lines[number].marks.append("cancels, harmlessly")
     for numbers, mark in (
-        (trace.exits, "leaves the format"),
+        (exits, "leaves the format"),
         (trace.branches, "comparison differs from exact"),
     ):
         for number in numbers:

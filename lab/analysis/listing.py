@@ -37,7 +37,8 @@ class Explanation:
     value: Any
     digits: float  # NaN if the result has no exact counterpart
     worst_line: int | None  # None if the result lost no more than a digit
-    exits: list[int]  # lines where a value left the format
+    exits: list[int]  # lines where a value left the format, through `lab.native` or the like
+    as_arrays: bool  # whether lists had to be passed as arrays
     branches: list[int]  # lines where a comparison went the other way than the shadow's
     lines: dict[int, Line]
 
@@ -71,7 +72,9 @@ class Explanation:
     def _verdict(self) -> Iterator[str]:
         limit = self.arithmetic.format.digits
         if not self.lines:
-            yield "Nothing was computed in the format: start from an argument, or from lab.array."
+            yield "No floating-point number was computed."
+        elif self.exits:
+            yield f"The digits are unknown, since values left the format on {_listed(self.exits)}."
         elif math.isnan(self.digits) and isinstance(self.value, Array):
             yield "The digits are unknown, since exact arithmetic breaks down on this path."
         elif math.isnan(self.digits):
@@ -86,9 +89,8 @@ class Explanation:
         for number, line in self.lines.items():
             if line.revealed:
                 yield f"Line {number} cancels, and so reveals rounding on {_listed(line.revealed)}."
-        if self.exits:
-            yield f"A value left the format on {_listed(self.exits)}, and went on in float64."
-            yield "To stay inside, use np.sqrt for math.sqrt, and np.zeros_like for np.zeros."
+        if self.as_arrays:
+            yield "The function cannot take lists, so it was given arrays."
         if self.branches:
             yield f"Exact arithmetic would have compared differently on {_listed(self.branches)}."
 

@@ -14,7 +14,7 @@ from lab.arithmetic.arrays.core import serves
 from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
 from lab.arithmetic.engines.ranking import ranks
 from lab.arithmetic.exact import as_numbers, as_written, each
-from lab.arithmetic.kinds import Floats, Integers, Numbers
+from lab.arithmetic.kinds import Integers, Numbers
 from lab.arithmetic.tally import watch
 
 MOST_OPERATIONS = 2_000_000
@@ -27,7 +27,6 @@ class Trace:
     def __init__(self, filename: str) -> None:
         self.filename, self.operations = filename, 0
         self.steps: list[Step] = []
-        self.exits: dict[int, Data] = {}  # the last data to leave the format on each line
         self.branches: set[int] = set()
         self._tracers: dict[Engine, Tracer] = {}
 
@@ -74,12 +73,6 @@ class Tracer(Engine):
     def values(self, data: Data) -> Data:
         values = each(lambda x: x.value if isinstance(x, Node) else x, data)
         return np.asarray(values, self.dtype)[()]
-
-    def leave(self, data: Data) -> Floats:
-        line = self.trace.locate()[0]
-        self.trace.exits.pop(line, None)
-        self.trace.exits[line] = data
-        return super().leave(data)
 
     def _record(
         self, compute: Callable[[], Data], link: Callable[[Data], Data], adds: bool = False

@@ -10,7 +10,7 @@ from lab.arithmetic.kinds import Exacts, Integers, Mask
 from lab.fitting.running import Run
 from lab.fitting.stored import Index, StoredProblem
 
-STATUSES = ("overflow", "breakdown", "no_convergence", "truncated", "ok")
+STATUSES = ("overflow", "breakdown", "no_convergence", "mixed", "truncated", "ok")
 
 
 class Outcome:
@@ -51,6 +51,7 @@ class Outcome:
             problem.overflowed | self._met(codes.OVERFLOW),
             broke | (self.spread(solution.failed) >= 0) | deficient | (self.rank > problem.rank),
             ~self.spread(solution.converged),
+            self.spread(solution.mixed),
             self.rank < n,
             self.spread(True),
         ]

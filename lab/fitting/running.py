@@ -11,13 +11,13 @@ import numpy as np
 from lab.arithmetic import Array, array
 from lab.arithmetic.kinds import Exacts, Integers, Numbers
 from lab.arithmetic.tally import watch
+from lab.emulation import Emulated, emulate
 from lab.solvers import Solution
 from lab.solvers.batches import workspace
 from lab.solvers.right_sides import has_columns
 from lab.solvers.solution import Step
 
 CHUNK = 1 << 17  # entries of A: a solver's working arrays then stay in the processor's cache
-LEFT_THE_FORMAT = "the method returned a plain array, so some of it ran outside the format"
 
 Solver = Callable[[Array, Array], Solution]
 OwnMethod = Callable[[Array, Array], Solution | Numbers]
@@ -82,29 +82,47 @@ def _as_columns(solution: Solution) -> Solution:
         tuple(step._replace(x=step.x.mT) for step in solution.history),
         {text: np.asarray(each(applies).any(-1)) for text, applies in solution.warnings.items()},
         each(solution.growth).max(-1, initial=0),
+        np.asarray(each(solution.mixed).any(-1)),
     )
 
 
 def one_by_one(function: OwnMethod) -> Solver:
-    """A solver of batches from a user's function, which need not leave its inputs alone."""
+    """A solver of batches from a user's function, which runs in the format under `emulate`."""
 
     def solve(A: Array, b: Array) -> Solution:
         if 0 in b.shape[:-1]:
             return Solution(np.zeros_like(A, shape=(*b.shape[:-1], A.shape[-1])))
         if A.ndim > 2:
             return _joined([solve(*member) for member in zip(A, b, strict=True)], A.ndim - 3, True)
-        answer = function(A.copy(), b.copy())
-        if answer is None:
-            raise ValueError(f"the method must return x, a vector of {A.shape[1]} numbers")
-        solution = answer if isinstance(answer, Solution) else Solution(answer)  # type: ignore[arg-type]
-        if isinstance(solution.x, np.ndarray):
-            solution.warnings[LEFT_THE_FORMAT] = True
-        x = array(solution.x, A.arithmetic)
-        if x.shape not in (A.shape[1:], (A.shape[1], 1)):
-            raise ValueError(f"the method must return x, a vector of {A.shape[1]} numbers")
-        return replace(solution, x=x.ravel())
+        run = emulate(function, A.arithmetic)
+        solution = _attempt(run, A, b)
+        if places := "; ".join(dict.fromkeys(map(str, run.outside))):
+            note = f"the method left {A.arithmetic} at {places}"
+            return replace(solution, mixed=True, warnings={**solution.warnings, note: True})
+        return solution
 
     return solve
+
+
+def _attempt(run: Emulated, A: Array, b: Array) -> Solution:
+    """Where the lab's own solvers would go on with NaN, Python raises. That is a result too."""
+    with watch() as seen:
+        try:
+            answer = run(A.copy(), b.copy())
+        except (ArithmeticError, ValueError) as error:
+            if not (seen.invalid or isinstance(error, ArithmeticError | np.linalg.LinAlgError)):
+                raise
+            note = f"the method raised {type(error).__name__}: {error}"
+            return Solution(np.full_like(A, np.nan, shape=A.shape[1]), warnings={note: True})
+    given = answer.x if isinstance(answer, Solution) else answer
+    x = (
+        None
+        if given is None or (isinstance(given, tuple) and np.ndim(given[0]))
+        else array(given, A.arithmetic)
+    )
+    if x is None or x.shape not in (A.shape[1:], (A.shape[1], 1)):
+        raise ValueError(f"the method must return x, a vector of {A.shape[1]} numbers")
+    return replace(answer, x=x.ravel()) if isinstance(answer, Solution) else Solution(x.ravel())
 
 
 def member_by_member(solve: Solver, A: Array, b: Array) -> Run:
@@ -152,4 +170,5 @@ def _joined(parts: Sequence[Solution], batch_axes: int, stack: bool) -> Solution
         tuple(map(step, range(max(len(part.history) for part in parts)))),
         {text: field([part.warnings.get(text, False) for part in parts]) for text in texts},
         field([part.growth for part in parts]),
+        field([part.mixed for part in parts]),
     )

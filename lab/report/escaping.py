@@ -22,7 +22,7 @@ _TEXT = {
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
     **{symbol: f"${name}$" for symbol, name in _MATH.items()},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "[": "{[}", "]": "{]}", "—": "---", "–": "--", "†": r"\dag{}",
+    "[": "{[}", "]": "{]}", "—": "---", "–": "--", "†": r"\dag{}", "‡": r"\ddag{}",
 }  # fmt: skip
 _ACCENTS = {
     "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u",

@@ -109,7 +109,7 @@ def curves(
         if smooth > 1:
             ax.plot(middle, ".", color=shade, markersize=4, alpha=0.4, markeredgewidth=0)
             middle = running_median(middle, smooth)
-        label = escaping.label(str(name))
+        label = escaping.label(str(name)) + " (mixed)" * bool((status_of(rows) == "mixed").any())
         ax.plot(
             middle.index,
             middle,
@@ -195,7 +195,9 @@ def heat_map(
 def digits_label(row: pd.DataFrame) -> str:
     """One fit's digits for a heat map, or a cross if it failed."""
     failed = row["status"].item() in FAILURES or row["lost_rank"].item()
-    return "×" if failed else f"{row['digits'].item():.1f}"
+    return (
+        "×" if failed else f"{row['digits'].item():.1f}" + "‡" * (row["status"].item() == "mixed")
+    )
 
 
 def legend(figure: Figure, columns: int = 6) -> None:

@@ -14,6 +14,7 @@ LATEX_ROWS = 40
 MARKS = {
     "*": "* truncated to a lower rank",
     "†": "† not converged",
+    "‡": "‡ mixed: partly computed outside the format",
     "— error": "— error: the trial raised",
     "— rank": "— rank: storing the data lowered its rank",
     "— overflow": "— overflow: the data or a step left the format's range",
@@ -77,7 +78,9 @@ def cell_text(digits: object, status: object, lost_rank: object = False) -> str:
         return "— rank"
     if status in ("overflow", "breakdown", "error"):
         return f"— {status}"
-    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†"}.get(str(status), "")
+    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†", "mixed": "‡"}.get(
+        str(status), ""
+    )
 
 
 def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
@@ -95,9 +98,11 @@ def digits_cell(rows: pd.DataFrame, value: str = "digits") -> str:
     statuses = list(status_of(rows))
     digits = float(np.median(np.nan_to_num(rows[value].to_numpy(float))))
     if 0 < (failed := sum(status in FAILURES for status in statuses)) < len(rows):
-        return f"{digits:.1f} ({failed} of {len(rows)} failed)"
+        return f"{digits:.1f} ({failed} of {len(rows)} failed)" + "‡" * ("mixed" in statuses)
     lost_rank = all(lost is True for lost in rows.get("lost_rank", [False]))
-    return cell_text(digits, max(statuses, key=statuses.count), lost_rank)
+    # One trial that left the format is enough to spoil the median.
+    status = "mixed" if "mixed" in statuses else max(statuses, key=statuses.count)
+    return cell_text(digits, status, lost_rank)
 
 
 def named(column: pd.Series) -> pd.Series:

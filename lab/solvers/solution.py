@@ -32,6 +32,7 @@ class Solution:
         default_factory=dict
     )  # each text, and where it applies
     growth: float | Floats = math.nan  # of the entries, during elimination
+    mixed: bool | Mask = False  # whether a user's method left the format on purpose
 
 
 def bad_pivot(pivots: Array) -> int | Integers:

@@ -127,28 +127,39 @@ def test_a_loop_reports_its_worst_pass():
     assert explanation.lines[explanation.worst_line].worst_pass == (3, 3)
 
 
-def test_exits_absorption_overflow_and_branches_are_marked():
-    def leaky(x, n):
+def test_absorption_overflow_and_branches_are_marked_in_ordinary_code():
+    def ordinary(x, n):
         plain = np.zeros(n)
         plain[0] = x
-        y = math.sqrt(x)
+        y = math.sqrt(plain[0])
         if x + 1e-4 > x:
             y = float(x)
         return x * 300 * 300 + y
 
-    explanation = lab.explain(leaky, 2.0, 3, arithmetic="float16")
-    assert [source(explanation, n) for n in explanation.exits] == [
-        "plain[0] = x",
-        "y = math.sqrt(x)",
-    ]
+    explanation = lab.explain(ordinary, 2.0, 3, arithmetic="float16")
+    assert explanation.exits == []
     (branch,) = explanation.branches
     assert "absorption" in explanation.lines[branch].marks
     assert "overflow" in explanation.lines[explanation.worst_line].marks
 
 
-def test_a_result_that_left_the_format_is_scored_only_if_it_is_unchanged():
-    assert lab.explain(lambda x: float(x / 3 * 3), 1.0).digits == pytest.approx(4)
-    assert math.isnan(lab.explain(math.sqrt, 2.0).digits)
+def test_math_and_integer_quotients_are_followed():
+    def harmonic():
+        s = 0.0
+        for k in range(1, 5001):
+            s += 1 / k
+        return s
+
+    found = lab.explain(harmonic, arithmetic="float16")
+    assert float(found.value) == 7.0859375
+    assert found.digits == pytest.approx(-math.log10(1 - 7.0859375 / 9.094508853))
+    assert lab.explain(lambda x: (1 - math.cos(x)) / x**2, 1e-8, arithmetic="float64").digits == 0
+
+
+def test_what_went_through_a_native_function_has_unknown_digits():
+    found = lab.explain(lambda x: lab.native(math.sqrt)(x) + 1, 2.0)
+    assert math.isnan(found.digits)
+    assert found.exits == [found.code.co_firstlineno]
 
 
 def test_tracing_ends_with_the_call_even_if_it_raises():
@@ -169,27 +180,16 @@ def test_the_command_explains_a_file_and_reports_trouble_in_one_line(command, tm
     assert "unknown format" in command("explain", f"{script}:f", "--format", "x", status=2).output
 
 
-def test_an_integer_argument_is_a_number_and_a_count():
-    def counting(x, n):
-        total, steps = x[n - 301] * 0, [0] * (n - 299)
-        for _ in range(1, n + 1):
-            total += x[0]
-        while n > 0:
-            n -= 1
-        return total + len(steps), f"{n:2d}"
-
-    total, text = lab.explain(counting, [0.5], 301, arithmetic="bfloat16").value
-    assert (float(total), text) == (130, " 0")
-    assert lab.explain(small_root, 1, 100_000, 1, arithmetic="float32").digits == 0
-
-
-def test_annotations_keep_lists_and_integers():
-    def determinant(rows: list, n: int):
+def test_integers_and_lists_mean_what_they_do_in_python():
+    def determinant(rows, n):
         rows[0], rows[1] = rows[1], rows[0]
         return (rows[0][0] * rows[1][1] - rows[0][1] * rows[1][0]) * n.bit_length()
 
     assert float(lab.explain(determinant, [[1.0, 2.0], [3.0, 4.0]], 1).value) == 2
+    assert lab.explain(small_root, 1, 100_000, 1, arithmetic="float32").digits == 0
+    assert "given arrays" in str(lab.explain(two_pass, VALUES))
+    assert "given arrays" not in str(lab.explain(one_pass, VALUES))
 
 
 def test_an_infinite_result_has_no_digits():
-    assert lab.explain(lambda x: 1 / (x - x), 1.0).digits == 0
+    assert lab.explain(lambda x: 1 / (x - x), np.float64(1)).digits == 0

@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextvars import ContextVar
+from types import FrameType
 from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeVar
 
 import numpy as np
@@ -24,6 +26,13 @@ Result = TypeVar("Result")
 Operator = Callable[["Array", Numbers], "Array"]
 Order = Literal["K", "A", "C", "F"]
 new = object.__new__
+
+# Called whenever numbers leave their format. Code that runs under `lab.emulate` may not do that.
+exit_guard: ContextVar[Callable[[FrameType], None] | None] = ContextVar("exit_guard", default=None)
+
+
+class Mixed(TypeError):
+    """Two arithmetics met in one operation."""
 
 
 def _defers(other: object) -> bool:
@@ -284,9 +293,13 @@ class Array:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
         if copy is False:
             raise ValueError("a lab array leaves its format only as a copy")
+        if guard := exit_guard.get():
+            guard(sys._getframe(1))
         return self._engine.leave(self._data).astype(dtype or float, copy=False)
 
     def __float__(self) -> float:
+        if guard := exit_guard.get():
+            guard(sys._getframe(1))
         return float(self._engine.leave(self.item()._data))
 
     def __int__(self) -> int:
@@ -385,7 +398,7 @@ def _scalar_arithmetic(operation: int) -> Operator:
 
     def plain(self: Array, other: Any) -> Array:
         engine, kind = self._engine, type(other)
-        if kind is Scalar and other._engine is engine:
+        if isinstance(other, Scalar) and other._engine is engine:
             y = other._data
         elif kind is float or kind is int:
             y = engine.store(other)
@@ -459,12 +472,10 @@ def data_in(engine: Engine, value: Any, compared: bool = False) -> Data:
         if source is engine:
             return value._data
         if source.arithmetic != engine.arithmetic:
-            raise TypeError(
+            raise Mixed(
                 f"cannot mix {engine.arithmetic} with {source.arithmetic}; "
                 "convert one of them with lab.array(x, arithmetic)"
             )
-        if source.priority > engine.priority:
-            source.leave(value._data)
         return engine.adopt(value._data if engine.priority else source.values(value._data), source)
     if isinstance(value, (list, tuple)) and find_engine(value):
         return np.array([data_in(engine, part, compared) for part in value])
@@ -489,6 +500,12 @@ def find_engine(values: Iterable[object]) -> Engine | None:
         if engine and (found is None or engine.priority > found.priority):
             found = engine
     return found
+
+
+def strided(x: Array, shape: Shape, steps: Shape, offset: int) -> Array:
+    """A view of a contiguous vector, with steps and an offset that count elements."""
+    strides = [step * x._data.itemsize for step in steps]
+    return wrap(np.lib.stride_tricks.as_strided(x._data[offset:], shape, strides), x._engine)
 
 
 def arithmetic_of(*values: object) -> Arithmetic | None:

@@ -97,10 +97,16 @@ def _std(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False
 
 
 def _average(
-    a: Array, axis: Axes = None, weights: Numbers | None = None, *, keepdims: bool = False
-) -> Array:
+    a: Array,
+    axis: Axes = None,
+    weights: Numbers | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Array | tuple[Array, Array]:
     if weights is None:
-        return _mean(a, axis, keepdims=keepdims)
+        mean = _mean(a, axis, keepdims=keepdims)
+        return (mean, np.full_like(mean, _count(a, axis), order="C")[()]) if returned else mean
     a, w = alike(a, weights)
     if w.shape != a.shape:
         if axis is None:
@@ -110,7 +116,8 @@ def _average(
             raise ValueError(f"weights of shape {w.shape} do not suit axis {axis} of {a.shape}")
         shape = [length if i in axes else 1 for i, length in enumerate(a.shape)]
         w = w.transpose(np.argsort(axes)).reshape(shape)
-    return _weighted_mean(a, w, axis, keepdims)
+    mean = _weighted_mean(a, w, axis, keepdims)
+    return (mean, _sum(np.broadcast_to(w, a.shape), axis, keepdims=keepdims)) if returned else mean
 
 
 @_in_accumulator

@@ -32,7 +32,8 @@ REDUCING = "x | x, ks | x, axis=ks, keepdims=keep"
 CALLS = {
     "sum prod mean max min amax amin nanmax nanmin ptp any all median count_nonzero": REDUCING,
     "var std": REDUCING + " | x, axis=ks, ddof=1",
-    "average": REDUCING + " | x, ks, y | x, axis=k, weights=abs(y) + 1, keepdims=keep",
+    "average": REDUCING + " | x, ks, y | x, k, None, True | x, k, abs(x) + 1, True"
+    " | x, axis=k, weights=abs(y) + 1, keepdims=keep",
     "argmax argmin nanargmax nanargmin": "x | x, k | x, axis=k, keepdims=keep",
     "cumsum cumprod flip squeeze": "x | x, k",
     "sort": "x | x, k | x, None",

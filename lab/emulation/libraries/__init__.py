@@ -1,0 +1,43 @@
+"""Tables of what stands in for the functions of Python's, NumPy's and SciPy's libraries.
+
+Each entry takes the machine and then the call's own arguments. A function without one is passed
+through if it is harmless, and is otherwise refused.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lab.arithmetic.arrays.signatures import Function
+from lab.emulation.libraries import creation, limits, maths, ndarrays, passing, python, scientific
+from lab.emulation.libraries.computing import array_method as array_method
+from lab.emulation.libraries.computing import numpy_call
+from lab.emulation.packages import ARITHMETICS, COMPUTING, SHOWING, is_standard, package_of
+from lab.emulation.values import Value
+
+if TYPE_CHECKING:
+    from lab.emulation.machine import Machine
+
+_TABLES = python.TABLE, maths.TABLE, limits.TABLE, creation.TABLE, ndarrays.TABLE, passing.TABLE
+ENTRIES = {id(function): entry for table in _TABLES for function, entry in table.items()}
+
+
+def replacement(machine: Machine, function: Value) -> Function:
+    """What to call for a function that is not followed."""
+    package = package_of(function)
+    if entry := ENTRIES.get(id(function)) or scientific.entry(function):
+        return partial(entry, machine)
+    if package == "numpy":
+        return numpy_call(machine, function)
+    if package == "lab":
+        return partial(passing.to_the_lab, machine, function)
+    if package in SHOWING or scientific.only_moves_data(package, function):
+        return partial(passing.with_plain_numbers, machine, function)
+    if package in ARITHMETICS:
+        return partial(passing.natively, machine, function)
+    if package in COMPUTING:
+        return passing.refuse
+    if is_standard(package):
+        return python.standard(machine, function)
+    return partial(passing.unless_it_makes_floats, machine, function)
