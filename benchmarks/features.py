@@ -93,6 +93,18 @@ def large_network() -> str:
     return f"{seconds(time)}, {memory:.0f} MiB; largest entry of Aᵀr {gradient:.0e}"
 
 
+def bundle(method: str) -> str:
+    def program(points: int) -> Callable[[], solvers.Solution]:
+        scene = lab.data.camera_scene(20, points, np.random.default_rng(0))
+        return partial(solvers.Bundle(*scene[:4]).adjust, method)
+
+    small, large = program(2000), program(20_000)
+    memory, more = peak(small), peak(large)
+    time, longer = fastest(small, large)
+    growth = f"{longer / time:.1f}× the time and {more / memory:.1f}× the memory"
+    return f"{seconds(time)}, {memory / 2**20:.0f} MiB; 10 times the points take {growth}"
+
+
 def stream(rng: np.random.Generator) -> str:
     def solve(rows: int) -> Any:
         matrices = (
@@ -139,6 +151,8 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
     )
     yield "`stream_qr`, 10⁷ × 5", partial(stream, rng)
     yield "`sparse_cholesky`, 100,489 unknowns", partial(apart, large_network)
+    for method in "schur", "qr":
+        yield f"`Bundle`, {method}, 20 cameras and 2,000 points", partial(bundle, method)
     yield "`lab list`", timed(partial(shell, LAB, "list"))
     yield "`lab fit`, 6 columns", partial(fit_files, folder, rng)
     yield "`lab run x0`", computing_and_drawing

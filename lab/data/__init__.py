@@ -10,8 +10,10 @@ from lab.data.matrices import (
     with_singular_values,
 )
 from lab.data.networks import levelling_network
+from lab.data.scenes import camera_scene
 
 __all__ = [
+    "camera_scene",
     "hilbert",
     "kahan",
     "lauchli",

@@ -49,6 +49,8 @@ from lab.solvers.learning.losses import (
     huber_regression,
     squared_loss,
 )
+from lab.solvers.nonlinear.bundle import Bundle
+from lab.solvers.nonlinear.dense import levenberg_marquardt
 from lab.solvers.rank.eigenvalues import jacobi_eigen
 from lab.solvers.rank.jacobi import jacobi_svd
 from lab.solvers.rank.pivoting import pivoted_qr
@@ -99,6 +101,7 @@ __all__ = [
     "DIRECT",
     "METHODS",
     "SQUARE_METHODS",
+    "Bundle",
     "Method",
     "Solution",
     "absolute_loss",
@@ -125,6 +128,7 @@ __all__ = [
     "invert",
     "jacobi_eigen",
     "jacobi_svd",
+    "levenberg_marquardt",
     "lsqr_steps",
     "lu_decomposition",
     "mean_gradient",
