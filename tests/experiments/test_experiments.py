@@ -53,7 +53,7 @@ def test_delta_gives_the_chapters_coefficients_and_the_same_bytes_twice(command,
     assert data.loc["truncated"]["rank"][[0.01, 0.1]].tolist() == [2, 3]
 
 
-SMALL = {"--seeds": 1, "--points": 4, "--terms": 64, "--rows": 40, "--side": 4}
+SMALL = {"--seeds": 1, "--points": 4, "--terms": 64, "--rows": 40, "--side": 4, "--landmarks": 4}
 
 
 # The column that holds numbers just as the arithmetic computed them.
@@ -63,6 +63,7 @@ COMPUTED = {
 }  # fmt: skip
 ERRORS = {"orthogonality": "loss", "regularise": "error"}
 SMALLER = {
+    "bundle": {"SPREADS": (1.0, 0.01), "MOST_STEPS": 5},
     "iterative": {"CONDITIONS": (2, 3), "MOST_STEPS": 30},
     "refinement": {"CONDITIONS": (10.0,)},
     "rank": {"kahan": lambda n, c: lab.data.kahan(8, c)},

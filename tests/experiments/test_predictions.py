@@ -157,6 +157,18 @@ def test_network(data, tables):
     assert 2 < (kept["centred"] - kept["raw"]).median() < 3
 
 
+def test_bundle(data):
+    kept = medians(data, "spread", "method", format="float64")
+    slopes = per_decade(kept.loc[:0.01])
+    assert slopes[["schur", "qr", "qr_normal"]].tolist() == pytest.approx([2, 1, 1], abs=0.2)
+    final = medians(data, "spread", ["format", "method"], "reprojection")
+    assert final["float64"].max(axis=None) < 1
+    reached = final["float32"].div(final["float64", "qr"], axis=0) < 1.01
+    has_digits = medians(data, "spread", "method", format="float32")["schur"] > 0
+    assert reached[["qr", "qr_normal"]].all(axis=None)
+    assert reached["schur"].tolist() == has_digits.tolist() == [False] * 2 + [True] * 4
+
+
 def test_orthogonality(data):
     loss = medians(data, "target", "method", "loss", format="float64")
     power = per_decade(np.log10(loss.loc[1e2:1e6]))
