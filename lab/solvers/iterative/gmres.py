@@ -1,44 +1,64 @@
-"""GMRES, for the corrections of iterative refinement."""
+"""GMRES: the x in a growing Krylov space that leaves the smallest residual of M x = b."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.solvers.batches import diagonal, norm, quotient
 from lab.solvers.direct.rotations import rotation
+from lab.solvers.iterative.iteration import only
 from lab.solvers.solution import Array
 from lab.solvers.triangular import back_substitute, leading
 
 
-def gmres(
-    multiply: Callable[[Array], Array], b: Array, tolerance: float, limit: int
-) -> tuple[Array, Any]:
-    """Solve multiply(x) = b over a growing Krylov space; give x and the iterations taken."""
-    batch, start = b.shape[:-1], norm(b)
-    basis = [quotient(b, start[..., None])]
-    rotations: list[tuple[Array, Array]] = []
-    R = np.zeros_like(b, shape=(*batch, limit, limit))
-    g = np.zeros_like(b, shape=(*batch, limit + 1))  # b, in the rotated basis
-    g[..., 0], iterations, live = start, np.zeros(batch, int), start > 0
-    for k in range(limit):
-        w, h = multiply(np.where(live[..., None], basis[k], 0)), []
-        for v in basis:  # Arnoldi's process, by modified Gram-Schmidt
+class KrylovSpace:
+    """An orthonormal basis V, and the problem on it rotated into a triangle: R y = g, x = V y."""
+
+    def __init__(self, b: Array) -> None:
+        self.g = [norm(b)]  # Its last entry is the residual that x leaves.
+        self.V = [quotient(b, self.g[0][..., None])]
+        self.columns: list[Array] = []  # of R
+        self.rotations: list[tuple[Array, Array]] = []
+
+    def extend(self, w: Array) -> None:
+        """One step, given w = M times the newest vector of V."""
+        h = []
+        for v in self.V:  # Arnoldi's process, by modified Gram-Schmidt
             h.append(np.vecdot(v, w))
             w = w - h[-1][..., None] * v
         below = norm(w)
-        basis.append(quotient(w, below[..., None]))
-        for i, (c, s) in enumerate(rotations):
+        self.V.append(quotient(w, below[..., None]))
+        for i, (c, s) in enumerate(self.rotations):
             h[i], h[i + 1] = c * h[i] + s * h[i + 1], c * h[i + 1] - s * h[i]
-        c, s, h[k] = rotation(h[k], below)
-        rotations.append((c, s))
-        R[..., : k + 1, k] = np.stack(h, axis=-1)
-        g[..., k], g[..., k + 1] = c * g[..., k], -s * g[..., k]
-        iterations += live
-        live = live & (abs(g[..., k + 1]) > tolerance * start)
+        c, s, h[-1] = rotation(h[-1], below)
+        self.rotations.append((c, s))
+        self.columns.append(np.stack(h, axis=-1))
+        self.g[-1:] = c * self.g[-1], -s * self.g[-1]
+
+    def solution(self) -> Array:
+        """x = V y. A step that was given w = 0 has no part in it."""
+        g = np.stack(self.g[:-1], axis=-1)
+        R = np.zeros_like(g, shape=(*g.shape, g.shape[-1]))
+        for k, column in enumerate(self.columns):
+            R[..., : k + 1, k] = column
+        used = diagonal(R) > 0
+        y = back_substitute(leading(R, used), np.where(used, g, 0))
+        x: Array = np.matvec(np.stack(self.V[:-1], axis=-1), y)
+        return x
+
+
+def gmres(
+    multiply: Callable[[Array], Array], b: Array, tolerance: float, limit: int
+) -> tuple[Array, NDArray[np.intp]]:
+    """Solve multiply(x) = b to a relative residual of `tolerance`; give x and the steps taken."""
+    space = KrylovSpace(b)
+    start = space.g[0]
+    live, steps = start > 0, np.zeros(b.shape[:-1], np.intp)
+    for _ in range(limit):
+        space.extend(multiply(only(live, space.V[-1])))
+        steps += live
+        live = live & (abs(space.g[-1]) > tolerance * start)
         if not live.any():
             break
-    R = R[..., : k + 1, : k + 1]
-    used = diagonal(R) > 0
-    y = back_substitute(leading(R, used), np.where(used, g[..., : k + 1], 0))
-    return np.matvec(np.stack(basis[:-1], axis=-1), y), iterations
+    return space.solution(), steps

@@ -1,33 +1,58 @@
-"""When to stop an iterative method."""
+"""How to run an iterative method on a batch, and when to stop it."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.solvers.batches import norm, quotient
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
 from lab.solvers.solution import Array, Solution
 
-# From x = 0 on: x, the size of the gradient A^T r, and whether the method's own test is met.
-Iterates = Iterator[tuple[Array, Array, Any]]
+Mask = NDArray[np.bool_]
+State = tuple[Array, ...]  # x, the size of the gradient A^T r, and whatever else a step needs
+Iterates = Iterator[tuple[Array, Array, Mask]]  # x, that size, and whether x counts as solved
+
+
+class Recurrence(NamedTuple):
+    """A method on one problem or batch. `step` and `solved` take the parts of a state."""
+
+    start: State
+    step: Callable[..., State]
+    solved: Callable[..., Mask]
+
+
+def iterates(method: Recurrence) -> Iterates:
+    """Every iterate from x = 0 on, without end."""
+    state = method.start
+    while True:
+        yield state[0], state[1], method.solved(*state)
+        state = method.step(*state)
+
+
+def only(live: Mask, part: Array) -> Array:
+    """Zeros in place of the members that have stopped. No step overflows on those."""
+    return part if live.all() else np.where(live[(..., *[None] * (part.ndim - live.ndim))], part, 0)
 
 
 def iterate(
-    method: Callable[[Array, Array, Any], Iterates], A: Array, b: Array, limit: int
+    recurrence: Callable[[Array, Array], Recurrence], A: Array, b: Array, limit: int
 ) -> Solution:
-    """Run `method(A, b, live)` until its test is met, or its gradient has stopped shrinking at
-    the level of rounding errors. A member that is no longer `live` must stand still.
+    """Step until x counts as solved, or the gradient has stopped shrinking at the level of
+    rounding errors.
     """
     *batch, m, n = A.shape
     shift, b_shift = exponent(A, (-2, -1)), exponent(b, -1)
     A, b = scaled(A, -shift), scaled(b, -b_shift)
     size, level = norm(A, axis=(-2, -1)), (4 + np.sqrt(m)) * unit_roundoff(A)
     live, steps, waited = np.ones(batch, bool), np.zeros(batch, int), np.zeros(batch, int)
-    for step, (x, gradient, done) in enumerate(islice(method(A, b, live), limit + 1)):
-        if step == 0:
-            best, smallest = x, gradient
+    state, advance, solved = recurrence(A, b)
+    best, smallest = state[:2]
+    for step in range(limit + 1):
+        if step:
+            state = advance(*(only(live, part) for part in state))
+        x, gradient, done = state[0], state[1], solved(*state)
         better = live & (done | (gradient < smallest))
         best, smallest = np.where(better[..., None], x, best), np.where(better, gradient, smallest)
         steps, waited = np.where(live, step, steps), np.where(better, 0, waited + 1)
@@ -35,7 +60,7 @@ def iterate(
             done = done | stalled & (
                 quotient(smallest, size) <= level * (norm(b) + size * norm(best))
             )
-        live &= ~done & np.isfinite(gradient)
+        live = live & ~done & np.isfinite(gradient)
         if not live.any():
             break
     # Far from convergence the gradient is a poor guide, and the last iterate is the best.

@@ -4,64 +4,77 @@ A step costs 4 m n operations, and a digit takes at most about cond(A) steps. St
 zero, both stay in the row space of A and so find the solution of minimum norm.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from lab.solvers.batches import norm, quotient
 from lab.solvers.direct.rotations import rotation
-from lab.solvers.iterative.iteration import Iterates, iterate
+from lab.solvers.iterative.iteration import Iterates, Mask, Recurrence, State, iterate, iterates
 from lab.solvers.scaling import unit_roundoff
 from lab.solvers.solution import Array, Solution
 
 
-def cgls_steps(A: Array, b: Array, live: Any = True) -> Iterates:
-    """Conjugate gradients on the normal equations, without forming A^T A."""
-    solved = _test(A, b)
-    r, p = b, np.vecmat(b, A)
-    x, gradient = np.zeros_like(p), norm(p)
-    while True:
-        yield x, gradient, solved(norm(r), gradient)
+def conjugate_gradients(A: Array, b: Array) -> Recurrence:
+    """CGLS: conjugate gradients on the normal equations, without forming A^T A."""
+
+    def step(x: Array, gradient: Array, _residual: Array, r: Array, p: Array) -> State:
         q = np.matvec(A, p)
-        alpha = quotient(gradient, norm(q), live)[..., None] ** 2
+        alpha = quotient(gradient, norm(q))[..., None] ** 2
         x, r = x + alpha * p, r - alpha * q
         s = np.vecmat(r, A)
         before, gradient = gradient, norm(s)
-        p = s + quotient(gradient, before, live)[..., None] ** 2 * p
+        beta = quotient(gradient, before)[..., None] ** 2
+        return x, gradient, norm(r), r, s + beta * p
+
+    p = np.vecmat(b, A)
+    return Recurrence((np.zeros_like(p), norm(p), norm(b), b, p), step, _solved(A, b))
 
 
-def lsqr_steps(A: Array, b: Array, live: Any = True) -> Iterates:
-    """Golub-Kahan bidiagonalisation, with a rotation for each step to keep its QR up to date."""
+def bidiagonalisation(A: Array, b: Array) -> Recurrence:
+    """LSQR: Golub and Kahan's process, with a rotation for each step to keep its QR up to date."""
 
-    def normalised(vector: Array) -> tuple[Array, Array]:
-        length = np.where(live, norm(vector), 0)
-        return quotient(vector, length[..., None]), length
-
-    solved = _test(A, b)
-    u, residual = normalised(b)
-    v, alpha = normalised(np.vecmat(u, A))
-    x, w, pivot = np.zeros_like(v), v, alpha
-    while True:
-        gradient = residual * abs(pivot)
-        yield x, gradient, solved(residual, gradient)
-        u, beta = normalised(np.matvec(A, v) - alpha[..., None] * u)
-        v, alpha = normalised(np.vecmat(u, A) - beta[..., None] * v)
+    def step(x: Array, _gradient: Array, residual: Array, *carried: Array) -> State:
+        u, v, w, alpha, pivot = carried
+        u, beta = _normalised(np.matvec(A, v) - alpha[..., None] * u)
+        v, alpha = _normalised(np.vecmat(u, A) - beta[..., None] * v)
         c, s, rho = rotation(pivot, beta)
-        x = x + quotient(c * residual, rho, live)[..., None] * w
-        w = v - quotient(s * alpha, rho, live)[..., None] * w
+        x = x + quotient(c * residual, rho)[..., None] * w
+        w = v - quotient(s * alpha, rho)[..., None] * w
         pivot, residual = -c * alpha, s * residual
+        return x, residual * abs(pivot), residual, u, v, w, alpha, pivot
+
+    u, beta = _normalised(b)
+    v, alpha = _normalised(np.vecmat(u, A))
+    start = np.zeros_like(v), beta * alpha, beta, u, v, v, alpha, alpha
+    return Recurrence(start, step, _solved(A, b))
 
 
-def _test(A: Array, b: Array) -> Any:
+def _normalised(vector: Array) -> tuple[Array, Array]:
+    length = norm(vector)
+    return quotient(vector, length[..., None]), length
+
+
+def _solved(A: Array, b: Array) -> Callable[..., Mask]:
     """Paige and Saunders's test: x solves a problem within u of this one."""
     u = unit_roundoff(A)
     noise_in_A, noise_in_b = u * norm(A, axis=(-2, -1)), u * norm(b)
-    return lambda residual, gradient: (gradient <= noise_in_A * residual) | (residual <= noise_in_b)
+    return lambda _x, gradient, residual, *_: (
+        (gradient <= noise_in_A * residual) | (residual <= noise_in_b)
+    )
+
+
+def cgls_steps(A: Array, b: Array) -> Iterates:
+    return iterates(conjugate_gradients(A, b))
+
+
+def lsqr_steps(A: Array, b: Array) -> Iterates:
+    return iterates(bidiagonalisation(A, b))
 
 
 def cgls(A: Array, b: Array) -> Solution:
-    return iterate(cgls_steps, A, b, limit=200 + 50 * min(A.shape[-2:]))
+    return iterate(conjugate_gradients, A, b, limit=200 + 50 * min(A.shape[-2:]))
 
 
 def lsqr(A: Array, b: Array) -> Solution:
-    return iterate(lsqr_steps, A, b, limit=200 + 50 * min(A.shape[-2:]))
+    return iterate(bidiagonalisation, A, b, limit=200 + 50 * min(A.shape[-2:]))

@@ -1,22 +1,22 @@
-"""Gradient descent: one loop for the full, the stochastic and the mini-batch kind."""
+"""Gradient descent: the full, the stochastic and the mini-batch kind."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, repeat
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.arithmetic import array
 from lab.solvers.batches import norm, quotient, rounded
 from lab.solvers.direct.normal_equations import gram
-from lab.solvers.iterative.iteration import Iterates, iterate
+from lab.solvers.iterative.iteration import Iterates, Recurrence, State, iterate, iterates
 from lab.solvers.solution import Array, Solution
 
 STEPS = 10_000
 
 
 def descend(
-    gradient: Callable[[Array], Array], w: Array, rates: Iterable[Any]
+    gradient: Callable[[Array], Array], w: Array, rates: Iterable[float | Array]
 ) -> Iterator[tuple[Array, Array]]:
     """Take a step w - rate * gradient(w) for each rate; yield the new w and that gradient.
 
@@ -26,6 +26,24 @@ def descend(
         slope = gradient(w)
         w = w - rate * slope
         yield w, slope
+
+
+def least_squares_descent(A: Array, b: Array) -> Recurrence:
+    """Descent on |A x - b|^2 / 2 from zero, which leads to the solution of minimum norm."""
+    *batch, m, n = A.shape
+    # This norm is at least the largest eigenvalue of A^T A, so no step overshoots.
+    curvature = norm(gram(A if m >= n else A.mT), axis=(-2, -1))
+    rate = quotient(np.ones_like(curvature), curvature)[..., None]
+
+    def at(x: Array) -> State:
+        slope = np.vecmat(np.matvec(A, x) - b, A)
+        return x, norm(slope), x - rate * slope
+
+    return Recurrence(
+        start=at(np.zeros_like(A, shape=(*batch, n))),
+        step=lambda _x, _gradient, following: at(following),
+        solved=lambda _x, gradient, _following: gradient == 0,
+    )
 
 
 def constant(rate: float) -> Iterator[float]:
@@ -43,7 +61,7 @@ def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
     return (rate / (t // every + 1) for t in count())
 
 
-def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[Any]:
+def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
     """Row numbers, `size` at a time, shuffled afresh for each pass. Size 1 is plain SGD."""
     while True:
         order = rng.permutation(m)
@@ -51,13 +69,13 @@ def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[Any]:
 
 
 def mean_gradient(
-    A: Array, b: Array, rows: Iterator[Any] | None = None
+    A: Array, b: Array, rows: Iterator[NDArray[np.intp]] | None = None
 ) -> Callable[[Array], Array]:
     """The gradient of the mean of (A w - b)^2 / 2 over all rows, or over the next of `rows`."""
 
     def gradient(w: Array) -> Array:
         X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
-        total: Any = np.vecmat(np.matvec(X, w) - y, X)
+        total = np.vecmat(np.matvec(X, w) - y, X)
         return total.over(len(y))  # type: ignore[no-any-return]
 
     return gradient
@@ -70,20 +88,10 @@ def with_master_weights(
     return lambda w: rounded(gradient(rounded(w, like)), w)
 
 
-def gd_steps(A: Array, b: Array, live: Any = True) -> Iterates:
-    """Descent on |A x - b|^2 / 2 from zero, which leads to the solution of minimum norm."""
-    *batch, m, n = A.shape
-    # This norm is at least the largest eigenvalue of A^T A, so no step overshoots.
-    curvature = norm(gram(A if m >= n else A.mT), axis=(-2, -1))
-    rate = quotient(np.ones_like(curvature), curvature)
-    rates = (np.where(live, rate, 0)[..., None] for _ in count())
-    x = np.zeros_like(A, shape=(*batch, n))
-    for following, slope in descend(lambda x: np.vecmat(np.matvec(A, x) - b, A), x, rates):
-        size = norm(slope)
-        yield x, size, size == 0
-        x = following
+def gd_steps(A: Array, b: Array) -> Iterates:
+    return iterates(least_squares_descent(A, b))
 
 
 def gd(A: Array, b: Array) -> Solution:
     """A step costs 4 m n operations, and a digit takes about 2.3 cond(A)^2 steps."""
-    return iterate(gd_steps, A, b, limit=STEPS)
+    return iterate(least_squares_descent, A, b, limit=STEPS)
