@@ -19,7 +19,7 @@ from lab.fitting.running import (
 from lab.fitting.stored import GivenProblem, StoredProblem
 from lab.reference.inputs import checked_rcond
 from lab.solvers import METHODS, SQUARE_METHODS, Method
-from lab.solvers.iterative import refinement
+from lab.solvers.iterative import refinement, schemes
 
 MethodLike = str | Method | OwnMethod
 REFINED = "refined"  # Björck's scheme, factoring and working in the problem's own arithmetic
@@ -86,9 +86,9 @@ class Problem:
     def _refiner(
         self, factor: ArithmeticLike, residual: ArithmeticLike | None, scheme: str
     ) -> Method:
-        if scheme not in refinement.SCHEMES:
+        if scheme not in schemes.SCHEMES:
             raise ValueError(
-                f"unknown scheme {scheme!r}; choose from {', '.join(refinement.SCHEMES)}"
+                f"unknown scheme {scheme!r}; choose from {', '.join(schemes.SCHEMES)}"
             )
         residual = as_arithmetic(residual or twice_as_precise(self.arithmetic))
         if residual.format.digits < self.arithmetic.format.digits:
@@ -100,7 +100,7 @@ class Problem:
             refinement.refine,
             factor=as_arithmetic(factor),
             residual=residual,
-            scheme=refinement.SCHEMES[scheme],
+            scheme=schemes.SCHEMES[scheme],
         )
         return Method(columns_as_batch(solve, repeat=False), takes_columns=True)
 

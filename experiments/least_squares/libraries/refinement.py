@@ -16,7 +16,7 @@ from lab.experiments import Rows, experiment, measure, seeds_option
 from lab.fitting.problem import Problem
 from lab.report import Result, digits_table, panels
 from lab.report.plots import groups, heat_map
-from lab.solvers.iterative.refinement import SCHEMES
+from lab.solvers.iterative.schemes import SCHEMES
 
 SECTION = "6.7"
 ROWS, COLUMNS = 100, 10

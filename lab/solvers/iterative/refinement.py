@@ -1,131 +1,117 @@
 """Iterative refinement in three precisions.
 
 A is factored once, in a low precision. The solution is kept, and corrections are solved for,
-in the working precision of A. Residuals are formed in a high one.
+in the working precision of A. Residuals are formed and kept in a high one.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import cast
 
 import numpy as np
 
+import lab.arithmetic
 from lab.arithmetic import Arithmetic, array
-from lab.solvers.batches import diagonal, norm, quotient, rounded
-from lab.solvers.direct.reflections import householder_qr
-from lab.solvers.iterative.gmres import gmres
+from lab.solvers.batches import norm, quotient, rounded
+from lab.solvers.iterative.accuracy import Gauge
+from lab.solvers.iterative.iteration import Mask, only
+from lab.solvers.iterative.schemes import Correction, Factors, Scheme
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
 from lab.solvers.solution import Array, Solution, Step, bad_pivot
-from lab.solvers.triangular import back_substitute, forward_substitute
-
-STEPS, PATIENCE = 60, 5
 
 
-class System(NamedTuple):
-    """A and b in the residual's precision; Q and R in the working one."""
-
-    A: Array
-    b: Array
-    Q: Array
-    R: Array
-
-    def residuals(self, r: Array, x: Array) -> tuple[Array, Array, Any]:
-        """b - r - A x and -A^T r, scaled so that they survive rounding; and the scale."""
-        r, x = rounded(r, self.A), rounded(x, self.A)
-        f, g = self.b - np.matvec(self.A, x) - r, -np.vecmat(r, self.A)
-        shift = exponent(np.concatenate([f, g], axis=-1), -1)
-        return scaled(f, -shift), scaled(g, -shift), shift
+def correction(A: Array, b: Array, factors: Factors, r: Array, x: Array) -> Correction:
+    """One step: what to add to r and x, so that r + A x = b and A^T r = 0."""
+    f, g = b - np.matvec(A, rounded(x, A)) - r, -np.vecmat(r, A)
+    shift = exponent(np.concatenate([f, g], axis=-1), -1)  # Or rounding them would underflow.
+    dr, dx, inner = factors.correct(A, scaled(f, -shift), scaled(g, -shift))
+    return scaled(rounded(dr, r), shift), scaled(dx, shift), inner
 
 
-def solve_augmented(Q: Array, R: Array, f: Array, g: Array) -> tuple[Array, Array]:
-    """Solve dr + A dx = f and A^T dr = g, taking A to be Q R."""
-    d = np.vecmat(f, Q) - forward_substitute(R.mT, g)
-    return f - np.matvec(Q, d), back_substitute(R, d)
+STEPS = 60
+WINDOW, PATIENCE = 3, 5
 
 
-def plain(system: System, f: Array, g: Array) -> tuple[Array, Array, Any]:
-    """Solve the same problem for the residual, with r left at zero.
-
-    It settles where the computed Q is orthogonal to the residual. That is the right place
-    only if the residual is small.
+class Progress:
+    """Whether the corrections still shrink. One can be small by chance, so the largest of the
+    last `WINDOW` must reach a new low every `PATIENCE` steps. `best` is x at that low.
     """
-    _, _, Q, R = system
-    f = rounded(f, Q)
-    return np.zeros_like(f), back_substitute(R, np.vecmat(f, Q)), 0
 
+    def __init__(self, x: Array) -> None:
+        self.recent: list[Array] = []
+        self.best, self.waited = x, np.zeros(x.shape[:-1], np.intp)
 
-def bjorck(system: System, f: Array, g: Array) -> tuple[Array, Array, Any]:
-    """Correct r along with x. Converges for any residual, while cond(A) u_factor is below 1."""
-    _, _, Q, R = system
-    return *solve_augmented(Q, R, rounded(f, Q), rounded(g, Q)), 0
-
-
-def bjorck_gmres(system: System, f: Array, g: Array) -> tuple[Array, Array, Any]:
-    """Björck's correction by GMRES, for which the factors need only be a preconditioner."""
-    A, _, work, R = system
-    m, n = A.shape[-2:]
-    Q, R = rounded(work, A), rounded(R, A)
-    # Measuring r in units of the smallest pivot balances the two halves of the system.
-    unit = exponent(abs(diagonal(R)).min(-1, keepdims=True), -1)
-
-    def preconditioned(f: Array, g: Array) -> Array:
-        dr, dx = solve_augmented(Q, R, f, g)
-        return rounded(np.concatenate([scaled(dr, -unit), dx], axis=-1), work)
-
-    def multiply(z: Array) -> Array:
-        z = rounded(z, A)
-        r, x = scaled(z[..., :m], unit), z[..., m:]
-        return preconditioned(r + np.matvec(A, x), np.vecmat(r, A))
-
-    z, inner = gmres(multiply, preconditioned(f, g), 4 * unit_roundoff(work), 4 * n + 10)
-    return scaled(z[..., :m], unit), z[..., m:], inner
-
-
-Scheme = Callable[[System, Array, Array], tuple[Array, Array, Any]]
-SCHEMES: dict[str, Scheme] = {"plain": plain, "bjorck": bjorck, "gmres": bjorck_gmres}
+    def shrinking(self, live: Mask, x: Array, change: Array, done: Mask) -> Mask:
+        self.recent = [*self.recent, change][-WINDOW:]
+        level = reduce(np.maximum, self.recent)
+        if len(self.recent) == 1:
+            self.best, self.lowest = x, level
+        better = live & (done | (level < self.lowest) | (len(self.recent) < WINDOW))
+        self.best = np.where(better[..., None], x, self.best)
+        self.lowest = np.where(better, level, self.lowest)
+        self.waited = np.where(better, 0, self.waited + 1)
+        return self.waited < PATIENCE
 
 
 def refine(
-    A: Array, b: Array, factor: Arithmetic, residual: Arithmetic, scheme: Scheme
+    A: Array,
+    b: Array,
+    factor: Arithmetic,
+    residual: Arithmetic,
+    scheme: Scheme,
+    steps: int = STEPS,
+    tolerance: float | None = None,
 ) -> Solution:
-    """Correct x, from zero, until the corrections are negligible or stop shrinking."""
+    """Correct x, from zero, until its relative error is measured to be within `tolerance`.
+
+    Without one, aim for the last digit, and accept the loss of under a digit and a half. Batch
+    axes of A that have length 1 share one factorisation among all of b.
+    """
+    if steps < 1:
+        raise ValueError(f"steps must be at least 1, not {steps}")
+    if tolerance is not None and not 0 < tolerance < 1:
+        raise ValueError(f"tolerance is a relative error between 0 and 1, not {tolerance}")
+    work, u = cast(lab.arithmetic.Array, A).arithmetic, unit_roundoff(A)
+    aim = tolerance or 2 * u
+    allowed = tolerance or min(30 * 10**-work.format.digits, 1 / 8)
+
     shifts, b_shift = exponent(A, -2), exponent(b, -1)
-    Q, R = householder_qr(array(scaled(A, -shifts), factor))
-    Q, R = rounded(Q, A), rounded(R, A)
-    high = scaled(array(A, residual), -shifts), scaled(array(b, residual), -b_shift)
-    system, u, batch = System(*high, Q, R), unit_roundoff(A), A.shape[:-2]
-    size_of_b, to_units = norm(scaled(b, -b_shift)), b_shift - shifts[..., 0, :]
+    to_units, batch = b_shift - shifts[..., 0, :], b.shape[:-1]
+    x = np.zeros_like(A, shape=(*batch, A.shape[-1]))
+    factors = scheme(array(scaled(A, -shifts), factor), work, residual)
+    A, b = scaled(array(A, residual), -shifts), scaled(array(b, residual), -b_shift)
+    gauge, progress, r = Gauge(A, b, factors, -shifts[..., 0, :]), Progress(x), np.zeros_like(b)
 
-    r, x = np.zeros_like(b), np.zeros_like(diagonal(R))
-    best, smallest = x, np.zeros_like(size_of_b)
+    def error_of(x: Array, wanted: Mask) -> tuple[Array, Array]:
+        """As the user will get it: scaling back can underflow."""
+        return gauge.error(scaled(scaled(x, to_units), -to_units), wanted)
+
     history: list[Step] = []
-    live, waited, steps = np.ones(batch, bool), np.zeros(batch, int), np.zeros(batch, int)
-    while live.any() and len(history) < STEPS:
-        f, g, shift = system.residuals(r, x)
-        dr, dx, inner = scheme(system, *(np.where(live[..., None], v, 0) for v in (f, g)))
-        dr, dx = scaled(dr, shift), scaled(dx, shift)
-        r, x, change = r + dr, x + dx, norm(dx)
-        done = (change <= 2 * u * norm(x)) & (norm(dr) <= 4 * u * size_of_b)
-        better = live & (done | (change < smallest) | (not history))
-        best, smallest = np.where(better[..., None], x, best), np.where(better, change, smallest)
-        steps, waited = steps + live, np.where(better, 0, waited + live)
-        live = live & ~done & (waited < PATIENCE) & np.isfinite(change)
-        history.append(Step(scaled(x, to_units), quotient(change, norm(x)), inner))
+    live, converged, taken = np.ones(batch, bool), np.zeros(batch, bool), np.zeros(batch, np.intp)
+    while live.any() and len(history) < steps:
+        dr, dx, inner = correction(A, only(live, b), factors, only(live, r), only(live, x))
+        r, x, taken = r + dr, x + dx, taken + live
+        history.append(Step(scaled(x, to_units), quotient(norm(dx), norm(x)), inner))
+        live = live & np.isfinite(x).all(-1)
+        change, size = gauge.length(only(live, dx)), gauge.size(only(live, x))
+        if (small := live & (change <= max(aim, 2 * u) * size)).any():
+            error, doubt = error_of(x, small)
+            converged = converged | small & (error <= aim) & (error + doubt <= allowed)
+        live = live & ~converged & progress.shrinking(live, x, change, converged)
 
-    # Corrections that stall while small have met the noise in the residual; others have failed.
-    scale = np.maximum(norm(best), quotient(size_of_b, norm(R, axis=(-2, -1))))
-    converged = (smallest <= 2 * u * scale) | ~live & (smallest <= np.sqrt(u) * scale)
-    solution = Solution(scaled(best, to_units), None, bad_pivot(diagonal(R)), converged, steps)
-    solution.history = tuple(history)
-    if scheme is plain:
-        left = rounded(norm(system.b - np.matvec(system.A, rounded(best, system.A))), b)
-        solution.warnings[PLAIN_WARNING] = left > np.sqrt(u) * size_of_b
-    work: Any = A
-    if factor != work.arithmetic and (cure := factor.cure_for_stalling(A.shape[-2])):
-        solution.warnings[f"in the factorisation, {cure}"] = ~converged
-    return solution
-
-
-PLAIN_WARNING = (
-    "the residual is large, so plain refinement may have settled on a wrong answer; "
-    "scheme='bjorck' does not"
-)
+    x, reasons = progress.best, {}
+    if (unsure := ~converged & np.isfinite(x).all(-1)).any():
+        error, doubt = error_of(x, unsure)
+        converged = converged | unsure & (error + doubt <= allowed)
+        settled = ~live & (4 * progress.lowest < error * gauge.size(only(unsure, x)))
+        causes = {
+            f"residuals in {residual} are too inexact to confirm the answer": (error < 4 * doubt),
+            factors.settled_wrongly: settled,
+            "the corrections were still shrinking": live,
+            "the corrections stopped shrinking": ~live,
+        }
+        first = np.argmax(list(causes.values()), axis=0)
+        reasons = {text: unsure & ~converged & (first == k) for k, text in enumerate(causes)}
+    if factor != work and (cure := factor.cure_for_stalling(A.shape[-2])):
+        reasons[f"in the factorisation, {cure}"] = ~converged
+    failed = bad_pivot(factors.pivots)
+    return Solution(scaled(x, to_units), None, failed, converged, taken, tuple(history), reasons)
