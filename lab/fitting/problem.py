@@ -87,9 +87,7 @@ class Problem:
         self, factor: ArithmeticLike, residual: ArithmeticLike | None, scheme: str
     ) -> Method:
         if scheme not in schemes.SCHEMES:
-            raise ValueError(
-                f"unknown scheme {scheme!r}; choose from {', '.join(schemes.SCHEMES)}"
-            )
+            raise ValueError(f"unknown scheme {scheme!r}; choose from {', '.join(schemes.SCHEMES)}")
         residual = as_arithmetic(residual or twice_as_precise(self.arithmetic))
         if residual.format.digits < self.arithmetic.format.digits:
             raise ValueError(

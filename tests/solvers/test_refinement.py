@@ -119,9 +119,9 @@ def test_right_hand_sides_share_one_factorisation(scheme):
     A = np.array([prescribed(20, 3, cond, rng)[0] for cond in (10, 1e5)])[:, None]
     b = np.matvec(A, rng.normal(size=(4, 3))) + rng.normal(size=(4, 20)) * [[0], [0], [1], [1e9]]
 
-    def counted(A, *arithmetics):
-        factored.append(A.shape)
-        return scheme(A, *arithmetics)
+    def counted(matrix, *arithmetics):
+        factored.append(matrix().shape)
+        return scheme(matrix, *arithmetics)
 
     shared, apart = solved(A, b, counted), solved(A.repeat(4, axis=1), b, scheme)
     assert factored == [(2, 1, 20, 3)]

@@ -8,14 +8,14 @@ it in a few steps, and never more than n.
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers, Mask
 from lab.solvers.batches import norm, quotient, rounded
 from lab.solvers.iterative.gmres import gmres
-from lab.solvers.iterative.iteration import Mask, only
+from lab.solvers.iterative.iteration import only
 from lab.solvers.iterative.schemes import Factors
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
-from lab.solvers.solution import Array
 
 
 def solve_normal(A: Array, factors: Factors, g: Array, tolerance: float) -> Array:
@@ -33,7 +33,7 @@ def solve_normal(A: Array, factors: Factors, g: Array, tolerance: float) -> Arra
 class Gauge:
     """Measures in the user's units, in which unknown j is scaled by the radix to `units[j]`."""
 
-    def __init__(self, A: Array, b: Array, factors: Factors, units: NDArray[np.intp]) -> None:
+    def __init__(self, A: Array, b: Array, factors: Factors, units: Integers) -> None:
         self.A, self.b, self.factors, self.u = A, b, factors, unit_roundoff(A)
         self.units = units - units.max(-1, keepdims=True, initial=np.iinfo(np.int32).min)
         # Nothing is accurate relative to a solution of zero, so there |b| / |A| stands in for it.
@@ -47,8 +47,7 @@ class Gauge:
         return norm(scaled(rounded(x, self.A), self.units))
 
     def size(self, x: Array) -> Array:
-        size: Array = np.maximum(self.length(x), self.least_size)
-        return size
+        return np.maximum(self.length(x), self.least_size)
 
     def error(self, x: Array, wanted: Mask) -> tuple[Array, Array]:
         """The relative error of x, and how much of it rounding in the residual could hide."""
@@ -87,7 +86,7 @@ def orthogonal(A: Array, b: Array) -> Mask:
     """Whether A^T b is zero. A sum that cancels is repeated, keeping what each addition loses."""
     largest = np.maximum(A.max(-2), -A.min(-2))
     noise = A.shape[-2] * unit_roundoff(A) * abs(b).sum(-1, keepdims=True) * largest
-    zero: Mask = (abs(np.vecmat(b, A)) <= noise).all(-1)
+    zero = np.asarray((abs(np.vecmat(b, A)) <= noise).all(-1))
     if not zero.any():
         return zero
     terms = A * b[..., None]

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Integers
 from lab.solvers.batches import diagonal, norm, quotient
 from lab.solvers.direct.rotations import rotation
 from lab.solvers.iterative.iteration import only
-from lab.solvers.solution import Array
 from lab.solvers.triangular import back_substitute, leading
 
 
@@ -44,13 +44,12 @@ class KrylovSpace:
             R[..., : k + 1, k] = column
         used = diagonal(R) > 0
         y = back_substitute(leading(R, used), np.where(used, g, 0))
-        x: Array = np.matvec(np.stack(self.V[:-1], axis=-1), y)
-        return x
+        return np.matvec(np.stack(self.V[:-1], axis=-1), y)
 
 
 def gmres(
     multiply: Callable[[Array], Array], b: Array, tolerance: float, limit: int
-) -> tuple[Array, NDArray[np.intp]]:
+) -> tuple[Array, Integers]:
     """Solve multiply(x) = b to a relative residual of `tolerance`; give x and the steps taken."""
     space = KrylovSpace(b)
     start = space.g[0]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Mask
 from lab.solvers.batches import norm, quotient
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
-from lab.solvers.solution import Array, Solution
+from lab.solvers.solution import Solution
 
-Mask = NDArray[np.bool_]
 State = tuple[Array, ...]  # x, the size of the gradient A^T r, and whatever else a step needs
 Iterates = Iterator[tuple[Array, Array, Mask]]  # x, that size, and whether x counts as solved
 

@@ -8,11 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lab.arithmetic import Array
+from lab.arithmetic.kinds import Mask
 from lab.solvers.batches import norm, quotient
 from lab.solvers.direct.rotations import rotation
-from lab.solvers.iterative.iteration import Iterates, Mask, Recurrence, State, iterate, iterates
+from lab.solvers.iterative.iteration import Iterates, Recurrence, State, iterate, iterates
 from lab.solvers.scaling import unit_roundoff
-from lab.solvers.solution import Array, Solution
+from lab.solvers.solution import Solution
 
 
 def conjugate_gradients(A: Array, b: Array) -> Recurrence:

@@ -4,19 +4,16 @@ A is factored once, in a low precision. The solution is kept, and corrections ar
 in the working precision of A. Residuals are formed and kept in a high one.
 """
 
-from functools import reduce
-from typing import cast
-
 import numpy as np
 
-import lab.arithmetic
-from lab.arithmetic import Arithmetic, array
+from lab.arithmetic import Arithmetic, Array, array
+from lab.arithmetic.kinds import Mask
 from lab.solvers.batches import norm, quotient, rounded
 from lab.solvers.iterative.accuracy import Gauge
-from lab.solvers.iterative.iteration import Mask, only
+from lab.solvers.iterative.iteration import only
 from lab.solvers.iterative.schemes import Correction, Factors, Scheme
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
-from lab.solvers.solution import Array, Solution, Step, bad_pivot
+from lab.solvers.solution import Solution, Step, bad_pivot
 
 
 def correction(A: Array, b: Array, factors: Factors, r: Array, x: Array) -> Correction:
@@ -42,7 +39,7 @@ class Progress:
 
     def shrinking(self, live: Mask, x: Array, change: Array, done: Mask) -> Mask:
         self.recent = [*self.recent, change][-WINDOW:]
-        level = reduce(np.maximum, self.recent)
+        level = np.stack(self.recent, axis=-1).max(-1)
         if len(self.recent) == 1:
             self.best, self.lowest = x, level
         better = live & (done | (level < self.lowest) | (len(self.recent) < WINDOW))
@@ -70,14 +67,14 @@ def refine(
         raise ValueError(f"steps must be at least 1, not {steps}")
     if tolerance is not None and not 0 < tolerance < 1:
         raise ValueError(f"tolerance is a relative error between 0 and 1, not {tolerance}")
-    work, u = cast(lab.arithmetic.Array, A).arithmetic, unit_roundoff(A)
+    work, u = A.arithmetic, unit_roundoff(A)
     aim = tolerance or 2 * u
     allowed = tolerance or min(30 * 10**-work.format.digits, 1 / 8)
 
     shifts, b_shift = exponent(A, -2), exponent(b, -1)
     to_units, batch = b_shift - shifts[..., 0, :], b.shape[:-1]
     x = np.zeros_like(A, shape=(*batch, A.shape[-1]))
-    factors = scheme(array(scaled(A, -shifts), factor), work, residual)
+    factors = scheme(lambda: array(scaled(A, -shifts), factor), work, residual)
     A, b = scaled(array(A, residual), -shifts), scaled(array(b, residual), -b_shift)
     gauge, progress, r = Gauge(A, b, factors, -shifts[..., 0, :]), Progress(x), np.zeros_like(b)
 

@@ -5,17 +5,16 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lab.arithmetic import Arithmetic, array
+from lab.arithmetic import Arithmetic, Array, array
+from lab.arithmetic.kinds import Integers
 from lab.solvers.batches import diagonal, rounded
 from lab.solvers.direct.reflections import householder_qr
 from lab.solvers.iterative.gmres import gmres
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
-from lab.solvers.solution import Array
 from lab.solvers.triangular import back_substitute, forward_substitute, leading
 
-Correction = tuple[Array, Array, NDArray[np.intp] | int]  # dr, dx and the Krylov steps they took
+Correction = tuple[Array, Array, Integers | int]  # dr, dx and the Krylov steps they took
 
 
 def solve_augmented(Q: Array, R: Array, f: Array, g: Array) -> tuple[Array, Array]:
@@ -29,8 +28,8 @@ class QR:
 
     settled_wrongly = "the corrections became small while the answer was still wrong"
 
-    def __init__(self, A: Array, work: Arithmetic, residual: Arithmetic) -> None:
-        self.Q, self.R = (array(part, work) for part in householder_qr(A))
+    def __init__(self, matrix: Callable[[], Array], work: Arithmetic, residual: Arithmetic) -> None:
+        self.Q, self.R = (array(part, work) for part in householder_qr(matrix()))
         self.pivots = diagonal(self.R)
         self.wide_R = array(leading(self.R, abs(self.pivots) > 0), residual)  # safe to divide by
 
@@ -110,6 +109,7 @@ class Factors(Protocol):
     def divide_transposed(self, v: Array) -> Array: ...
 
 
-# From A in the factors' arithmetic, the working arithmetic and the residual's.
-Scheme = Callable[[Array, Arithmetic, Arithmetic], Factors]
+# Takes a maker of A in the factors' arithmetic (so that no caller keeps that copy alive), the
+# working arithmetic and the residual's.
+Scheme = Callable[[Callable[[], Array], Arithmetic, Arithmetic], Factors]
 SCHEMES: dict[str, Scheme] = {"plain": Plain, "bjorck": Bjorck, "gmres": BjorckGmres}

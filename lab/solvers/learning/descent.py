@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lab.arithmetic import array
+from lab.arithmetic import Array, array
+from lab.arithmetic.kinds import Integers
 from lab.solvers.batches import norm, quotient, rounded
 from lab.solvers.direct.normal_equations import gram
 from lab.solvers.iterative.iteration import Iterates, Recurrence, State, iterate, iterates
-from lab.solvers.solution import Array, Solution
+from lab.solvers.solution import Solution
 
 STEPS = 10_000
 
@@ -61,7 +61,7 @@ def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
     return (rate / (t // every + 1) for t in count())
 
 
-def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
+def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[Integers]:
     """Row numbers, `size` at a time, shuffled afresh for each pass. Size 1 is plain SGD."""
     while True:
         order = rng.permutation(m)
@@ -69,14 +69,14 @@ def mini_batches(m: int, size: int, rng: np.random.Generator) -> Iterator[NDArra
 
 
 def mean_gradient(
-    A: Array, b: Array, rows: Iterator[NDArray[np.intp]] | None = None
+    A: Array, b: Array, rows: Iterator[Integers] | None = None
 ) -> Callable[[Array], Array]:
     """The gradient of the mean of (A w - b)^2 / 2 over all rows, or over the next of `rows`."""
 
     def gradient(w: Array) -> Array:
         X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
         total = np.vecmat(np.matvec(X, w) - y, X)
-        return total.over(len(y))  # type: ignore[no-any-return]
+        return total.over(len(y))
 
     return gradient
 
