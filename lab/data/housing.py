@@ -1,5 +1,6 @@
 """California Housing: 20,640 districts of the 1990 US census (Pace and Barry, 1997)."""
 
+import warnings
 from functools import cache
 from pathlib import Path
 
@@ -31,7 +32,8 @@ def load_housing(path: Path | None = None) -> tuple[Floats, Floats]:
         from sklearn.datasets import fetch_california_housing
 
         try:
-            return fetch_california_housing(return_X_y=True, n_retries=0)  # type: ignore[no-any-return]
+            with warnings.catch_warnings(action="ignore"):  # It warns before its second try.
+                return fetch_california_housing(return_X_y=True, n_retries=1, delay=0.1)  # type: ignore[no-any-return]
         except OSError:
             raise ValueError(
                 "cannot download California Housing; give a copy with DATA=file.csv or --data"

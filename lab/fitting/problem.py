@@ -1,6 +1,8 @@
 """Store a problem in an arithmetic, and solve it."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,6 +23,7 @@ from lab.reference.inputs import checked_rcond
 from lab.solvers import METHODS, SQUARE_METHODS, Method
 from lab.solvers.iterative import refinement, schemes
 
+Choice = TypeVar("Choice")
 MethodLike = str | Method | OwnMethod
 REFINED = "refined"  # Björck's scheme, factoring and working in the problem's own arithmetic
 METHOD_NAMES = (*METHODS, REFINED)
@@ -71,23 +74,38 @@ class Problem:
 
     def _named(self, name: str, square: bool) -> Method:
         if name == REFINED:
-            return self._refiner(self.arithmetic, None, "bjorck")
+            return self._refiner(self.arithmetic, None, schemes.Bjorck)
         if method := (METHODS | SQUARE_METHODS).get(name):
             return method
         choices = (*SQUARE_METHODS, *METHOD_NAMES) if square else METHOD_NAMES
         raise ValueError(f"unknown method {name!r}; choose from {', '.join(choices)}")
 
     def refine(
-        self, factor: ArithmeticLike, residual: ArithmeticLike | None = None, scheme: str = "bjorck"
+        self,
+        factor: ArithmeticLike,
+        residual: ArithmeticLike | None = None,
+        scheme: str = "bjorck",
+        factorisation: str = "qr",
+        steps: int = refinement.STEPS,
+        tolerance: float | None = None,
     ) -> Fit:
         """As `lab.refine`."""
-        return self._run(f"{scheme} refinement", self._refiner(factor, residual, scheme), None)
+        known = _chosen(schemes.FACTORISATIONS, factorisation, "factorisation")
+        chosen, square = _chosen(known, scheme, "scheme"), factorisation == "lu"
+        if square:
+            _require_square(self._stored.A, symmetric=False)
+        name = f"{'gmres' if scheme == 'gmres' else 'plain'} LU" if square else scheme
+        method = self._refiner(factor, residual, chosen, steps=steps, tolerance=tolerance)
+        return self._run(f"{name} refinement", method, None, square)
 
     def _refiner(
-        self, factor: ArithmeticLike, residual: ArithmeticLike | None, scheme: str
+        self,
+        factor: ArithmeticLike,
+        residual: ArithmeticLike | None,
+        scheme: schemes.Scheme,
+        steps: int = refinement.STEPS,
+        tolerance: float | None = None,
     ) -> Method:
-        if scheme not in schemes.SCHEMES:
-            raise ValueError(f"unknown scheme {scheme!r}; choose from {', '.join(schemes.SCHEMES)}")
         residual = as_arithmetic(residual or twice_as_precise(self.arithmetic))
         if residual.format.digits < self.arithmetic.format.digits:
             raise ValueError(
@@ -98,7 +116,9 @@ class Problem:
             refinement.refine,
             factor=as_arithmetic(factor),
             residual=residual,
-            scheme=schemes.SCHEMES[scheme],
+            scheme=scheme,
+            steps=steps,
+            tolerance=tolerance,
         )
         return Method(columns_as_batch(solve, repeat=False), takes_columns=True)
 
@@ -115,6 +135,12 @@ class Problem:
         return Fit(
             Outcome(self._stored, name, run, square or method.needs_full_rank), rcond, square
         )
+
+
+def _chosen(choices: Mapping[str, Choice], name: str, kind: str) -> Choice:
+    if name not in choices:
+        raise ValueError(f"unknown {kind} {name!r}; choose from {', '.join(choices)}")
+    return choices[name]
 
 
 def _require_square(A: Array, symmetric: bool) -> None:
@@ -183,10 +209,14 @@ def refine(
     work: ArithmeticLike = "float32",
     residual: ArithmeticLike | None = None,
     scheme: str = "bjorck",
+    factorisation: str = "qr",
+    steps: int = refinement.STEPS,
+    tolerance: float | None = None,
 ) -> Fit:
     """Factor A in one arithmetic, and refine the solution in another, in which A is stored.
 
     Residuals have by default twice the digits of `work`: float64 for float32. The scheme is
-    "plain", "bjorck" or "gmres", and `history` holds each step.
+    "plain", "bjorck" or "gmres", and the factorisation "qr" or, for a square A, "lu". It takes at
+    most `steps` steps, which `history` holds, and stops early at a relative error of `tolerance`.
     """
-    return Problem(A, b, work).refine(factor, residual, scheme)
+    return Problem(A, b, work).refine(factor, residual, scheme, factorisation, steps, tolerance)

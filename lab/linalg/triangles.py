@@ -11,7 +11,7 @@ from lab.linalg.factorisations import cholesky
 from lab.linalg.operands import answer, matrix, operands, require_finite, system
 from lab.solvers import back_substitute, forward_substitute, lu_decomposition
 from lab.solvers.batches import diagonal, identity, swap_columns
-from lab.solvers.direct.elimination import LU, solve_factored
+from lab.solvers.direct.elimination import LU, solve_factored, solve_transposed
 
 
 def _factored(a: Numbers, check_finite: bool) -> LU:
@@ -71,10 +71,7 @@ def lu_solve(
     for k in range(W.shape[-1]):
         swap_columns(k, swaps[..., k], rows[..., None, :])
     L = LU(W, rows, rows).L
-    if not trans:
-        return answer(solve_factored(L, W, rows, B), b)
-    X = back_substitute(L.mT, forward_substitute(W.mT, B))
-    return answer(np.take_along_axis(X, np.argsort(rows)[..., None], axis=-2), b)
+    return answer((solve_transposed if trans else solve_factored)(L, W, rows, B), b)
 
 
 def cho_factor(

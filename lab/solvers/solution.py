@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.arithmetic import Array as Array
+from lab.arithmetic import Array
 from lab.arithmetic.kinds import Floats, Integers, Mask
 
 

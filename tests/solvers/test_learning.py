@@ -132,9 +132,10 @@ def test_every_housing_experiment_runs_on_other_data_and_disagrees_with_the_lect
 
 
 def test_without_a_network_or_a_file_one_line_says_so(command, tmp_path, monkeypatch):
-    def offline(**settings):
+    def offline(*address):
         raise URLError("no route")
 
-    monkeypatch.setattr("sklearn.datasets.fetch_california_housing", offline)
+    monkeypatch.setattr("sklearn.datasets._base.urlretrieve", offline)
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path / "downloads"))
     (line,) = command("run", "housing_data", "--out", tmp_path, status=1).output.splitlines()
     assert "DATA=file.csv" in line

@@ -157,3 +157,49 @@ def test_senseless_limits_are_refused(setting):
 
 def test_an_empty_batch_has_no_solutions():
     assert lab.refine(np.zeros((0, 3, 2)), np.zeros((0, 3))).x.shape == (0, 2)
+
+
+def square_problem(n, cond):
+    return prescribed(n, n, cond, np.random.default_rng(0))
+
+
+def test_gmres_on_lu_factors_converges_at_1e9_where_plain_refinement_says_that_it_did_not():
+    settings = {"factor": "float32", "work": "float64", "factorisation": "lu"}
+    good, bad = (
+        lab.refine(*square_problem(100, 1e9), scheme=s, **settings) for s in ("gmres", "plain")
+    )
+    assert (good.status, bad.status) == ("ok", "no_convergence")
+    assert good.digits > 15.5 > 3 > bad.digits
+    assert good.backward_error < good.x.u
+
+
+@pytest.mark.parametrize("factorisation", ["qr", "lu"])
+def test_steps_and_tolerance_stop_early_and_each_step_has_its_digits(factorisation):
+    A, b = square_problem(12, 100)
+    full, cut, rough = (
+        lab.refine(A, b, factorisation=factorisation, **limit)
+        for limit in ({}, {"steps": 2}, {"tolerance": 1e-3})
+    )
+    digits = [step.digits for step in full.history]
+    assert digits == sorted(digits)
+    assert digits[0] < 3 < digits[-1] == full.digits
+    assert (cut.status, cut.steps, cut.digits) == ("no_convergence", 2, digits[1])
+    assert rough.status == "ok"
+    assert rough.steps < full.steps
+    assert rough.digits > 3
+
+
+@pytest.mark.parametrize("scheme", ["plain", "gmres"])
+def test_an_ok_fit_on_lu_factors_is_accurate_in_a_batch_with_columns(scheme):
+    rng = np.random.default_rng(1)
+    A = np.stack([prescribed(8, 8, 10 ** (k / 8), rng)[0] for k in range(64)])
+    fit = lab.refine(A, rng.normal(size=(64, 8, 2)), scheme=scheme, factorisation="lu")
+    assert set(fit.status[:20]) == {"ok"}
+    assert fit.digits[fit.status == "ok"].min() > 7.22 - 1.5
+
+
+def test_lu_refinement_needs_a_square_matrix():
+    with pytest.raises(ValueError, match="must be square"):
+        lab.refine([[1], [2]], [1, 2], factorisation="lu")
+    with pytest.raises(ValueError, match="unknown factorisation"):
+        lab.refine([[1]], [1], factorisation="svd")

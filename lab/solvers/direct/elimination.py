@@ -90,6 +90,12 @@ def solve_factored(L: Array, U: Array, rows: Integers, b: Array) -> Array:
     return back_substitute(U, forward_substitute(L, shaped_like(B, b)))
 
 
+def solve_transposed(L: Array, U: Array, rows: Integers, b: Array) -> Array:
+    """Solve A^T x = b with the same factors."""
+    X = as_columns(L, back_substitute(L.mT, forward_substitute(U.mT, b)))
+    return shaped_like(np.take_along_axis(X, np.argsort(rows)[..., None], axis=-2), b)
+
+
 def gauss(A: Array, b: Array, pivoting: Pivoting) -> Solution:
     """Eliminate in [A b], as one does by hand, and substitute back."""
     n, peaks = A.shape[-1], [np.zeros_like(A, shape=A.shape[:-2])]

@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Mask
-from lab.solvers.batches import norm, quotient
+from lab.solvers.batches import matvec, norm, quotient, vecmat
 from lab.solvers.direct.rotations import rotation
 from lab.solvers.iterative.iteration import Iterates, Recurrence, State, iterate, iterates
 from lab.solvers.scaling import unit_roundoff
@@ -21,15 +21,15 @@ def conjugate_gradients(A: Array, b: Array) -> Recurrence:
     """CGLS: conjugate gradients on the normal equations, without forming A^T A."""
 
     def step(x: Array, gradient: Array, _residual: Array, r: Array, p: Array) -> State:
-        q = np.matvec(A, p)
+        q = matvec(A, p)
         alpha = quotient(gradient, norm(q))[..., None] ** 2
         x, r = x + alpha * p, r - alpha * q
-        s = np.vecmat(r, A)
+        s = vecmat(r, A)
         before, gradient = gradient, norm(s)
         beta = quotient(gradient, before)[..., None] ** 2
         return x, gradient, norm(r), r, s + beta * p
 
-    p = np.vecmat(b, A)
+    p = vecmat(b, A)
     return Recurrence((np.zeros_like(p), norm(p), norm(b), b, p), step, _solved(A, b))
 
 
@@ -38,8 +38,8 @@ def bidiagonalisation(A: Array, b: Array) -> Recurrence:
 
     def step(x: Array, _gradient: Array, residual: Array, *carried: Array) -> State:
         u, v, w, alpha, pivot = carried
-        u, beta = _normalised(np.matvec(A, v) - alpha[..., None] * u)
-        v, alpha = _normalised(np.vecmat(u, A) - beta[..., None] * v)
+        u, beta = _normalised(matvec(A, v) - alpha[..., None] * u)
+        v, alpha = _normalised(vecmat(u, A) - beta[..., None] * v)
         c, s, rho = rotation(pivot, beta)
         x = x + quotient(c * residual, rho)[..., None] * w
         w = v - quotient(s * alpha, rho)[..., None] * w
@@ -47,7 +47,7 @@ def bidiagonalisation(A: Array, b: Array) -> Recurrence:
         return x, residual * abs(pivot), residual, u, v, w, alpha, pivot
 
     u, beta = _normalised(b)
-    v, alpha = _normalised(np.vecmat(u, A))
+    v, alpha = _normalised(vecmat(u, A))
     start = np.zeros_like(v), beta * alpha, beta, u, v, v, alpha, alpha
     return Recurrence(start, step, _solved(A, b))
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from lab.arithmetic import Arithmetic, Array, array
 from lab.arithmetic.kinds import Integers
-from lab.solvers.batches import diagonal, rounded
+from lab.solvers.batches import diagonal, matvec, rounded
+from lab.solvers.direct.elimination import lu_decomposition, solve_factored, solve_transposed
 from lab.solvers.direct.reflections import householder_qr
 from lab.solvers.iterative.gmres import gmres
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
@@ -89,6 +90,41 @@ class BjorckGmres(QR):
         return scaled(z[..., :m], unit), z[..., m:], inner
 
 
+class PlainLU:
+    """Solve for the residual with the factors of a square A. Needs cond(A) u_factor below 1."""
+
+    settled_wrongly = QR.settled_wrongly
+
+    def __init__(self, matrix: Callable[[], Array], work: Arithmetic, residual: Arithmetic) -> None:
+        factors = lu_decomposition(matrix())
+        self.L, self.U, self.rows = array(factors.L, work), array(factors.U, work), factors.rows
+        self.pivots = diagonal(self.U)
+        self.wide_L = array(self.L, residual)
+        self.wide_U = array(leading(self.U, abs(self.pivots) > 0), residual)  # safe to divide by
+
+    def correct(self, _A: Array, f: Array, _g: Array) -> Correction:
+        f = rounded(f, self.U)
+        return np.zeros_like(f), solve_factored(self.L, self.U, self.rows, f), 0
+
+    def divide(self, v: Array) -> Array:
+        return solve_factored(self.wide_L, self.wide_U, self.rows, v)
+
+    def divide_transposed(self, v: Array) -> Array:
+        return solve_transposed(self.wide_L, self.wide_U, self.rows, v)
+
+
+class GmresLU(PlainLU):
+    """Carson and Higham's: the factors only precondition GMRES, so cond(A) may be far larger."""
+
+    def correct(self, A: Array, f: Array, _g: Array) -> Correction:
+        def multiply(z: Array) -> Array:
+            return rounded(self.divide(matvec(A, rounded(z, A))), self.U)
+
+        start = rounded(self.divide(f), self.U)
+        dx, inner = gmres(multiply, start, 4 * unit_roundoff(self.U), max(A.shape[-1], 1))
+        return np.zeros_like(dx), dx, inner
+
+
 class Factors(Protocol):
     """All that refinement asks of a factorisation.
 
@@ -113,3 +149,6 @@ class Factors(Protocol):
 # working arithmetic and the residual's.
 Scheme = Callable[[Callable[[], Array], Arithmetic, Arithmetic], Factors]
 SCHEMES: dict[str, Scheme] = {"plain": Plain, "bjorck": Bjorck, "gmres": BjorckGmres}
+# A square system leaves no residual to correct, so there Björck's scheme is the plain one.
+LU_SCHEMES: dict[str, Scheme] = {"plain": PlainLU, "bjorck": PlainLU, "gmres": GmresLU}
+FACTORISATIONS = {"qr": SCHEMES, "lu": LU_SCHEMES}

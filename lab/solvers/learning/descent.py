@@ -7,7 +7,7 @@ import numpy as np
 
 from lab.arithmetic import Array, array
 from lab.arithmetic.kinds import Integers
-from lab.solvers.batches import norm, quotient, rounded
+from lab.solvers.batches import matvec, norm, quotient, rounded, vecmat
 from lab.solvers.direct.normal_equations import gram
 from lab.solvers.iterative.iteration import Iterates, Recurrence, State, iterate, iterates
 from lab.solvers.solution import Solution
@@ -36,7 +36,7 @@ def least_squares_descent(A: Array, b: Array) -> Recurrence:
     rate = quotient(np.ones_like(curvature), curvature)[..., None]
 
     def at(x: Array) -> State:
-        slope = np.vecmat(np.matvec(A, x) - b, A)
+        slope = vecmat(matvec(A, x) - b, A)
         return x, norm(slope), x - rate * slope
 
     return Recurrence(
@@ -75,7 +75,7 @@ def mean_gradient(
 
     def gradient(w: Array) -> Array:
         X, y = (A, b) if rows is None else (A[(chosen := next(rows))], b[chosen])
-        total = np.vecmat(np.matvec(X, w) - y, X)
+        total = vecmat(matvec(X, w) - y, X)
         return total.over(len(y))
 
     return gradient
