@@ -13,27 +13,28 @@ import lab
 A = np.array([[4.0, -1, 0.5], [2, 3, -2], [0, 1, 5]])
 V = np.array([1.5, -2, 0.25])
 FORMATS = ["float32", "dec8", "float128"]
+# No result needs rounding in any of these formats, so each must have the bits of NumPy's.
 EXPRESSIONS = """
-    A + v; 2 - A; v / 4; -A; +A; abs(A); A ** 2; A ** 3; 2 ** v; abs(v) ** 0.5; A // 2; A % 2
+    A + v; 2 - A; v / 4; -A; +A; abs(A); A ** 2; A ** 3; 2 ** (4 * v); (v * v) ** 0.5; A // 2; A % 2
     v[:, None] ** np.arange(3); np.where(A > 0, A, 0); np.where(A, v, 7); np.sign(A)
-    np.copysign(2, v); np.hypot(A, v); A.min(); A.max(0); np.max(A, axis=1, keepdims=True)
+    np.copysign(2, v); np.hypot(3 * v, 4 * v); A.min(); A.max(0); np.max(A, axis=1, keepdims=True)
     np.maximum(A, 0); np.minimum(A, v); np.sort(A, axis=0); np.clip(A, -1, 2); A.clip(max=1)
-    A.mean(); A.mean(0); A.var(1, ddof=1); A.std(); v.prod(); A.cumsum(); np.cumprod(A, 1)
+    A[1:, 1:].mean(); A[1:].mean(0); A[:, 1:].var(1, ddof=1); v[1:].std(); v.prod(); A.cumsum()
     A.sum((0, 1), keepdims=True); np.diff(A); np.diff(A, 2, 0); np.outer(v, V); np.trace(A)
     np.polyval(v, A); np.polyval([1, 2], v); np.vander(v); np.vander(v, 2, increasing=True)
-    np.exp(v); np.log(abs(v)); np.sin(A); np.cos(A); np.arctan2(A, v); np.floor(v); np.round(v, 1)
+    np.cumprod(A, 1); np.floor(v); np.round(v + 0.26, 1)[2]; np.linalg.norm(v[:2])
     A.reshape(9); A.T; A.mT; A.ravel(); np.stack([v, V]); np.vstack((A, v)); np.hstack([v, 1])
     np.concatenate([A, A], 1); np.column_stack([np.ones(3), v]); np.block([[A, A], [A, A]])
     np.diag(v); np.diag(A); np.triu(A); np.tril(A, -1); np.zeros_like(A); np.ones_like(v, shape=2)
     np.full_like(v, 0.5); A[A > 0]; A[[0, 2], [1, 1]]; A[1, 2]; A[..., None]; sum(v); max(v)
     np.dot(A, v); v.dot(v); np.inner(v, v); np.tensordot(A, A, 1); V @ A; np.cross(v, V)
-    np.linalg.norm(A); np.linalg.norm(v, 1); np.linalg.norm(A, np.inf); np.linalg.norm(A, axis=0)
+    np.linalg.norm(v, 1); np.linalg.norm(A, np.inf); np.linalg.norm(v[:2, None], axis=0)
     np.add.reduce(A); np.multiply.outer(v, v); np.append(v, 1); np.roll(v, 1); np.split(v, 3)[1]
     np.median(A); np.average(v, weights=[1, 2, 1]); np.ptp(v); np.eye(2, like=A)
-    v.max(initial=0.5); v.min(initial=-7); np.block([[v[0], 1], [2, 3]]); np.round(v, np.int64(1))
+    v.max(initial=0.5); v.min(initial=-7); np.block([[v[0], 1], [2, 3]])
     np.block([[A, np.ones((3, 1))], [np.ones((1, 3)), 1]]); np.linspace(v[0], 4, 6)
-    np.ldexp(A, 3) if binary else 8 * A
-    np.divide(1, A, out=np.zeros_like(A), where=A != 0); np.take_along_axis(v, np.argsort(v), 0)
+    np.ldexp(A, 3) if binary else 8 * A; np.round(v, np.int64(2))
+    np.divide(15, A, out=np.zeros_like(A), where=A != 0); np.take_along_axis(v, np.argsort(v), 0)
 """
 QUESTIONS = """
     A < v; A == 2; A != v; 1 >= A; A.argmax(); np.argmin(A, 0); np.argsort(v); np.isfinite(A)
@@ -58,8 +59,7 @@ def evaluate(expression, name):
 def test_numpy_code_gives_numpys_answer_inside_the_format(expression, name):
     result, expected = evaluate(expression, name), evaluate(expression, None)
     assert str(result.arithmetic) == name
-    assert result.shape == np.shape(expected)
-    np.testing.assert_allclose(np.asarray(result * 1), expected, rtol=1e-6)
+    assert_same_bits(result * 1, expected)
 
 
 @pytest.mark.parametrize("name", FORMATS)
