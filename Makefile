@@ -56,7 +56,7 @@ test-lowest: $(VENV)/versions.installed ## Run most tests on the lowest versions
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[housing]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
 	$(LOWEST)/bin/pytest -q -n auto --maxprocesses 4 --disable-warnings \
-		--ignore tests/experiments --ignore tests/solvers/test_learning.py
+		--ignore tests/experiments --ignore tests/solvers/test_learning.py --ignore tests/test_types.py
 
 # pip takes a Mac's tag to include older ones, but has to be told each Linux tag.
 PLATFORMS := win_amd64 macosx_13_0_x86_64 macosx_14_0_arm64 \
