@@ -1,5 +1,6 @@
 """`lab python`."""
 
+import ast
 import sys
 import traceback
 from pathlib import Path
@@ -20,9 +21,9 @@ def python(script: Path, args: tuple[str, ...], formats: tuple[str, ...]) -> Non
     Each ARG goes to the script. Put -- before any that would be taken for this command's own.
     """
     status = 0
-    for format in formats:
+    for i, format in enumerate(formats):
         if formats[1:]:
-            click.echo(f"{chr(10) * (format != formats[0])}== {format} ==")
+            click.echo("\n" * bool(i) + f"== {format} ==")
         status = _run(script, args, format) or status
         if pyplot := sys.modules.get("matplotlib.pyplot"):  # The next run starts on a new figure.
             pyplot.close("all")
@@ -30,26 +31,28 @@ def python(script: Path, args: tuple[str, ...], formats: tuple[str, ...]) -> Non
 
 
 def _run(script: Path, args: tuple[str, ...], format: str) -> int:
+    from lab.arithmetic import as_arithmetic
+    from lab.emulation.machine import Machine
     from lab.emulation.scripts import run_script
 
+    machine = Machine(as_arithmetic(format))
+    ending: object = None  # what `sys.exit` takes: a status, or else a message
     try:
-        outside = run_script(script, args, format)
+        run_script(script, args, machine)
     except SystemExit as end:
-        if isinstance(end.code, int | None):
-            return end.code or 0
-        click.echo(end.code, err=True)
-        return 1
+        ending = end.code
     except BrokenPipeError:
         raise
     except Exception as error:
-        sys.stdout.flush()
-        click.echo(_own_traceback(error), err=True, nl=False)
-        return 1
+        ending = _own_traceback(error).rstrip()
     sys.stdout.flush()
-    if outside:
-        places = "; ".join(dict.fromkeys(map(str, outside)))
+    if machine.outside:
+        places = "; ".join(dict.fromkeys(map(str, machine.outside)))
         click.echo(f"Note: this run left {format} on purpose, at {places}.", err=True)
-    return 0
+    if isinstance(ending, int | None):
+        return ending or 0
+    click.echo(ending, err=True)
+    return 1
 
 
 def _own_traceback(error: Exception) -> str:
@@ -60,8 +63,7 @@ def _own_traceback(error: Exception) -> str:
         part.stack[:] = [
             frame
             for frame in part.stack
-            if not Path(frame.filename).is_relative_to(home)
-            and not frame.filename.endswith("ast.py")
+            if not Path(frame.filename).is_relative_to(home) and frame.filename != ast.__file__
         ]
         part = part.__cause__ or part.__context__
     return "".join(report.format())

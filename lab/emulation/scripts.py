@@ -1,6 +1,7 @@
 """Run a whole script in a format, with the modules that lie beside it."""
 
 import ast
+import contextlib
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -8,10 +9,10 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from lab.arithmetic import ArithmeticLike, as_arithmetic
+import numpy as np
+
 from lab.emulation.functions import Emulated
 from lab.emulation.machine import Machine
-from lab.emulation.places import Place
 from lab.emulation.sources import bind, compiled
 
 
@@ -51,9 +52,9 @@ class _Finder:
         return spec
 
 
-def run_script(path: Path, arguments: Sequence[str], arithmetic: ArithmeticLike) -> list[Place]:
-    """As `python path arguments`. Gives the places where it stepped outside the format."""
-    machine, folder = Machine(as_arithmetic(arithmetic)), path.resolve().parent
+def run_script(path: Path, arguments: Sequence[str], machine: Machine) -> None:
+    """As `python path arguments`. Afterwards, another run can start afresh."""
+    folder = path.resolve().parent
     main, finder = ModuleType("__main__"), _Finder(folder, machine)
     main.__file__ = str(path)
     before = sys.argv, sys.path[:], sys.modules["__main__"]
@@ -61,11 +62,10 @@ def run_script(path: Path, arguments: Sequence[str], arithmetic: ArithmeticLike)
     sys.path.insert(0, str(folder))
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     try:
-        run = Emulated(exec, machine)
-        run(_code(str(path), machine), vars(main))
-        return run.outside
+        with contextlib.chdir("."), np.printoptions():
+            Emulated(exec, machine)(_code(str(path), machine), vars(main))
     finally:
         sys.meta_path.remove(finder)
         sys.argv, sys.path[:], sys.modules["__main__"] = before
-        for name in finder.loaded:  # The next format starts afresh.
+        for name in finder.loaded:
             sys.modules.pop(name, None)
