@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import dis
-from functools import lru_cache, partial
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
-from typing import TYPE_CHECKING
+from functools import lru_cache, partial, singledispatch
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation import libraries
-from lab.emulation.libraries import passing
+from lab.emulation.libraries import ndarrays, passing, python
 from lab.emulation.packages import is_followed, package_of
 from lab.emulation.places import refusal
 from lab.emulation.sources import NoSource, bind, origin_of, template_of
@@ -24,6 +26,8 @@ CONTAINERS = frozenset({list, dict, set, tuple})
 COMPARING = ("sort", "index", "count", "remove")
 HOOK = "__post_init__"
 CACHED = type(lru_cache(abs))
+WRAPPERS = (FunctionType, CACHED)
+DISPATCHING = cast(FunctionType, singledispatch(abs)).__code__
 
 
 class Calls:
@@ -39,6 +43,8 @@ class Calls:
         version = None
         if kind is FunctionType:
             version = function.__code__
+            if (known := self._known.get(id(function))) and known[1] is version:
+                return known[2]
             if (origin := origin_of(version)) and origin.machine is self.machine:
                 return function  # type: ignore[no-any-return]
         elif kind is MethodType:
@@ -79,19 +85,21 @@ class Calls:
             return partial(passing.natively, self.machine, function.__wrapped__)
         if type(function) is partial:
             return partial(self.callee(function.func), *function.args, **function.keywords)
-        if type(function) is CACHED and self.follows(
-            function.__wrapped__
-        ):  # Its own cache is float64.
-            inner = self.callee(function.__wrapped__)
-            return (
-                function
-                if inner is function.__wrapped__
-                else lru_cache(**function.cache_parameters())(inner)
-            )
+        wrapped = getattr(function, "__wrapped__", None) if type(function) in WRAPPERS else None
+        if type(function) is CACHED and self.follows(wrapped):  # Its own cache is float64.
+            inner = self.callee(wrapped)
+            return function if inner is wrapped else lru_cache(**function.cache_parameters())(inner)
+        if type(function) is np.vectorize and callable(function.pyfunc):
+            options = {"signature": function.signature, "excluded": function.excluded}
+            return ndarrays.vectorize(self.machine, function.pyfunc, function.otypes, **options)
         if package_of(type(function)) == "numba":
             return self.callee(function.__wrapped__)
         if self.follows(function):
             return self.rewritten(function)
+        if self.follows(wrapped):  # A library's decorator is around the user's function.
+            if function.__code__ is DISPATCHING:
+                return partial(self._dispatch, function)
+            return self._with_callees(function)
         if isinstance(function, type):
             if is_followed(function) and type(function).__call__ is type.__call__:
                 return partial(self.construct, function)
@@ -107,7 +115,7 @@ class Calls:
                 self._codes[id(code)] = code, bind(template_of(code), self.machine)
             except NoSource as why:
                 if _only_moves_values(function):
-                    return function
+                    return self._with_callees(function)
                 raise refusal(str(why), function.__qualname__) from None
         defaults = tuple(map(self._default, function.__defaults__ or ()))
         twin = FunctionType(
@@ -117,6 +125,23 @@ class Calls:
             name: self._default(x) for name, x in (function.__kwdefaults__ or {}).items()
         }
         return twin
+
+    def _with_callees(self, function: FunctionType) -> Function:
+        """The same code, which finds twins in place of the user's functions in its closure."""
+        cells = tuple(
+            CellType(self.callee(cell.cell_contents))
+            if cell != CellType() and self.follows(cell.cell_contents)
+            else cell
+            for cell in function.__closure__ or ()
+        )
+        twin = FunctionType(
+            function.__code__, function.__globals__, None, function.__defaults__, cells
+        )
+        twin.__kwdefaults__ = function.__kwdefaults__
+        return twin
+
+    def _dispatch(self, generic: Value, first: Value, /, *args: Value, **kwargs: Value) -> Value:
+        return self.callee(generic.dispatch(python.pretended(first)))(first, *args, **kwargs)
 
     def _default(self, value: object) -> object:
         """A short float was surely typed, so it is read from its text."""
@@ -138,12 +163,14 @@ class Calls:
         if initialise is object.__init__:
             return kind(*args, **kwargs)
         # A dataclass's `__init__` has no source, so its hook is put where it will look first.
-        own = getattr(made, "__dict__", {}) if hasattr(kind, HOOK) else None
-        if own is not None:
-            own[HOOK] = self.callee(getattr(made, HOOK))
+        hook = getattr(kind, HOOK, None)
+        if hooked := hook is not None and self.callee(hook) is not hook:
+            if not hasattr(made, "__dict__"):
+                raise refusal(f"has slots, so its {HOOK} cannot be followed", kind.__name__)
+            vars(made)[HOOK] = partial(self.callee(hook), made)
         self.callee(initialise)(made, *args, **kwargs)
-        if own is not None:
-            del own[HOOK]
+        if hooked:
+            del vars(made)[HOOK]
         return made
 
 

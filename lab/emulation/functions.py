@@ -6,6 +6,7 @@ from types import FrameType, FunctionType, GeneratorType, MethodType
 
 from lab.arithmetic import ArithmeticLike, Array, Scalar, as_arithmetic
 from lab.arithmetic.arrays.core import exit_guard
+from lab.arithmetic.arrays.floats import Float
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation import mirrors
 from lab.emulation.libraries.passing import native as native
@@ -14,6 +15,9 @@ from lab.emulation.mirrors import Mirrors
 from lab.emulation.places import Place, refusal
 from lab.emulation.sources import origin_of
 from lab.emulation.values import COMPLEX, INERT, Value, converted, is_complex, mapped
+
+LAB = frozenset({Array, Scalar, Float})
+VECTORISED = "lab.emulation.libraries.ndarrays"
 
 
 def _refuse_exit(caller: FrameType) -> None:
@@ -47,11 +51,18 @@ class Emulated:
         return self if instance is None else MethodType(self, instance)
 
     def __call__(self, /, *args: Value, **kwargs: Value) -> Value:
-        machine, own = self._machine, Mirrors(self.arithmetic)
-        if self.arithmetic.stream:  # Each call rounds its constants afresh.
+        machine, arithmetic = self._machine, self.arithmetic
+        own = Mirrors(arithmetic)
+        if arithmetic.stream:  # Each call rounds its constants afresh.
             machine.literals.clear()
             machine.rounded.clear()
-        return self._within(own, self._call, own, args, kwargs)
+        for x in args:  # Arguments that are already in the format need no preparation.
+            if type(x) not in LAB or x.arithmetic is not arithmetic:
+                break
+        else:
+            if not kwargs:
+                return self._within(own, machine.callee(self._function), args)
+        return self._within(own, self._call, (own, args, kwargs))
 
     def _call(self, own: Mirrors, args: Sequence[Value], kwargs: Mapping[str, Value]) -> Value:
         if len(args) + len(kwargs) > 1:
@@ -60,17 +71,17 @@ class Emulated:
         function = self._machine.callee(self._function)
         return function(*[self._received(x, own) for x in args], **named)
 
-    def _within(self, own: Mirrors, step: Function, *args: Value) -> Value:
+    def _within(self, own: Mirrors, step: Function, args: tuple[Value, ...]) -> Value:
         first, second = mirrors.current.set(own), exit_guard.set(_refuse_exit)
         try:
             result = step(*args)
-            quick = type(result) is int or (
-                type(result) in INERT and getattr(result, "arithmetic", None) is self.arithmetic
-            )
-            return result if quick else mapped(partial(self._returned, own), result)
+            if type(result) in LAB and result.arithmetic is self.arithmetic:
+                return result
+            return mapped(partial(self._returned, own), result)
         finally:
-            exit_guard.set(None)
-            own.write_back()
+            if own.watched:
+                exit_guard.set(None)
+                own.write_back()
             mirrors.current.reset(first)
             exit_guard.reset(second)
 
@@ -106,7 +117,7 @@ class Emulated:
         sent = None
         while True:
             try:
-                value = self._within(own, advance, sent)
+                value = self._within(own, advance, (sent,))
             except StopIteration as end:
                 return self._machine.deeply(end.value)
             try:
@@ -116,9 +127,6 @@ class Emulated:
                 raise
             except BaseException as error:
                 advance, sent = steps.throw, error
-
-
-VECTORISED = "lab.emulation.libraries.ndarrays"
 
 
 def emulate(function: Callable[..., object], arithmetic: ArithmeticLike) -> Emulated:

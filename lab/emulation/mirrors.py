@@ -11,6 +11,8 @@ from lab.arithmetic.kinds import Exacts
 
 
 class Mirrors:
+    __slots__ = ("arithmetic", "copies", "watched")
+
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic = arithmetic
         self.copies: dict[int, tuple[Exacts | Array, Array]] = {}
@@ -41,11 +43,11 @@ class Mirrors:
     def write_back(self) -> None:
         """An entry that was only read keeps all its digits."""
         for original, copy, before in self.watched:
-            if (changed := copy != before).any() and (
-                changed := changed & ((copy == copy) | (before == before))
-            ).any():
-                values = copy[changed]
+            changed = copy != before
+            if changed.any():
+                changed &= (copy == copy) | (before == before)  # A NaN that stayed is no change.
                 own = original.arithmetic if isinstance(original, Array) else None
+                values = copy[changed]
                 original[changed] = array(values, own) if own else np.asarray(values)
                 before[...] = copy
 

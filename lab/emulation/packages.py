@@ -20,7 +20,7 @@ ARITHMETICS = {"mpmath", "gmpy2", "flint", "sympy"}
 # The standard library's functions that call what they are given.
 CALLING_BACK = {
     "itertools", "heapq", "_heapq", "bisect", "_bisect", "timeit", "threading", "concurrent",
-    "_functools",
+    "_functools", "multiprocessing",
 }  # fmt: skip
 
 # NumPy's Python code that is followed, because it runs on what the lab supports.

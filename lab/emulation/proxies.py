@@ -16,6 +16,7 @@ _OTHERS = """
 """
 _ARITHMETIC = [form + name for name in OPERATORS.values() for form in ("", "r", "i")]
 SPECIAL = [f"__{name}__" for name in (*_ARITHMETIC, *_OTHERS.split())]
+DERIVED = ("__str__", "__format__", "__ne__")  # `object` makes these from the others.
 
 
 class Proxy:
@@ -43,7 +44,11 @@ def _forwarding(name: str) -> Function:
 def _proxy_class(kind: type) -> type[Proxy] | None:
     found = {name: inspect.getattr_static(kind, name, None) for name in SPECIAL}
     present = [
-        name for name in SPECIAL if found[name] and any(name in vars(c) for c in kind.__mro__)
+        name
+        for name in SPECIAL
+        if found[name]
+        and any(name in vars(c) for c in kind.__mro__)
+        and not (name in DERIVED and found[name] is vars(object)[name])
     ]
     if not any(
         isinstance(found[name], FunctionType) and is_followed(found[name]) for name in present

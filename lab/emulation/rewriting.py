@@ -114,12 +114,31 @@ class Rewriter(ast.NodeTransformer):
         node.value = _through("shown", node.value)
         return node
 
+    def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
+        """A pattern may hold only names, so each class in one is first given a hidden name."""
+        self.generic_visit(node)
+        node.subject = _through("read", node.subject)
+        naming: list[ast.stmt] = []
+        for part in (part for case in node.cases for part in ast.walk(case.pattern)):
+            if isinstance(part, ast.MatchClass):
+                name, value = f"@{ast.unparse(part.cls)}", _through("pattern", part.cls)
+                naming.append(
+                    ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], value), node)
+                )
+                part.cls = ast.Name(name, ast.Load())
+            elif isinstance(part, ast.MatchValue) and _has_float(part):
+                part.value = ast.Attribute(self.visit(part.value), "real", ast.Load())
+        return [*naming, node]
+
     def visit_withitem(self, node: ast.withitem) -> ast.AST:
         self.generic_visit(node)
         node.context_expr = _through("operand", node.context_expr)
         return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        match node:  # A[i][j] takes one call, since loops over lists of lists do little else.
+            case ast.Subscript(ast.Subscript(rows, i), ast.Name() as j, ast.Load()):
+                return _call("entry", node, self.visit(rows), self.visit(i), j)
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Load):
             return _call("item", node, node.value, node.slice)
@@ -130,7 +149,8 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Load):
             return _call("attribute", node, node.value, self._name(node))
-        node.value = _call("holder", node, node.value, self._name(node))
+        if isinstance(node.ctx, ast.Store):
+            node.value = _call("holder", node, node.value, self._name(node))
         return node
 
     def _name(self, node: ast.Attribute) -> ast.expr:
@@ -153,6 +173,10 @@ class Rewriter(ast.NodeTransformer):
         return ast.copy_location(
             ast.Expr(_call(f"update_{kind}", node, place, _machine(name, node), value)), node
         )
+
+
+def _has_float(node: ast.AST) -> bool:
+    return any(isinstance(x, ast.Constant) and type(x.value) is float for x in ast.walk(node))
 
 
 def _spreads(node: ast.AST) -> bool:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from lab.emulation.rewriting import MACHINE, Rewriter
 
+TIMED = "<timed exec>"  # the file of a notebook's cell that begins with %%time
 Mark = tuple[object, ...]  # an instruction's place, and its operand
 
 
@@ -127,6 +128,9 @@ def _texts(code: CodeType) -> Iterator[str]:
             yield arguments[arguments.index("-c") + 1]
         elif code.co_filename == "<stdin>":
             yield from _typed_statements()
+        elif code.co_filename == TIMED:
+            cells = sys.modules["IPython"].get_ipython().history_manager.input_hist_raw
+            yield from (cell.lstrip().partition("\n")[2].lstrip("\n") for cell in reversed(cells))
 
 
 def _typed_statements() -> Iterator[str]:
@@ -145,7 +149,7 @@ def _template(code: CodeType, filename: str, identity: int) -> Template:
     flags = code.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     reason = "has no source to read; define it in a file or a notebook"
     for text in _texts(code):
-        if filename not in ("<string>", "<stdin>"):
+        if filename not in ("<string>", "<stdin>", TIMED):
             reason = "no longer matches its source; load its file again"
         try:
             statements = _parsed(text).body

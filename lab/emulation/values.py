@@ -1,5 +1,6 @@
 """Bring values into the format as they are read, and take them out for printing and plotting."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from lab.arithmetic import Arithmetic, Array, Scalar, array, as_arithmetic
 from lab.arithmetic.arrays.core import exit_guard
-from lab.arithmetic.arrays.floats import Float
+from lab.arithmetic.arrays.floats import Float, rounding_to
 from lab.arithmetic.kinds import Numbers
 from lab.arithmetic.tally import unwatched
 from lab.emulation import mirrors
@@ -52,6 +53,7 @@ class Values:
 
     def __init__(self, arithmetic: Arithmetic) -> None:
         self.arithmetic, self.literals = arithmetic, Literals(arithmetic)
+        self._round = rounding_to(arithmetic)
         self.rounded: dict[float, Array] = {}  # Even stochastic rounding must repeat itself here.
         # Where the code left the format on purpose, and whether it left the lab's arithmetics too.
         self.outside: dict[Place, bool] = {}
@@ -76,7 +78,7 @@ class Values:
         if kind is float:
             if (found := self.rounded.get(value)) is not None:
                 return found
-            number = Float.of(array(CONSTANTS.get(value) or value, self.arithmetic))
+            number = self._round(CONSTANTS.get(value) or value)
             if len(self.rounded) > REMEMBERED:
                 self.rounded.clear()
             if value:  # The two zeros are one key.
@@ -102,6 +104,12 @@ class Values:
 
     def deeply(self, value: Value) -> Value:
         return mapped(self.read, value)
+
+    def contents(self, value: Value) -> Value:
+        """A container as it looks from inside the format, with its keys or members read too."""
+        if type(value) is dict:
+            return {self.deeply(key): self.deeply(x) for key, x in value.items()}
+        return set(map(self.deeply, value)) if type(value) is set else self.deeply(value)
 
     def fresh(self, value: Value) -> Value:
         """A library's result. Its arrays are no one else's, so nothing is written back."""
@@ -147,6 +155,11 @@ def is_float_array(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind == "f"
 
 
+def is_float(value: object) -> bool:
+    """Whether it is one of Python's or NumPy's own floats, or an array of them."""
+    return isinstance(value, float | np.floating) or is_float_array(value)
+
+
 def is_complex(value: object) -> bool:
     numpy = isinstance(value, np.ndarray | np.generic)
     return isinstance(value, complex) or (numpy and np.iscomplexobj(value))  # type: ignore[arg-type]
@@ -174,11 +187,14 @@ def mapped(change: Callable[[Value], Value], value: Value, open: tuple[int, ...]
     new = [mapped(change, part, (*open, id(value))) for part in old]
     if all(x is y for x, y in zip(old, new, strict=True)):
         return value
-    if isinstance(value, dict):
-        result = value.copy()
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(new)
+    result = copy.copy(value)  # It may be of the user's own class.
+    if isinstance(result, dict):
         result.update(zip(value, new, strict=True))
-        return result
-    return getattr(value, "_make", tuple if isinstance(value, tuple) else list)(new)
+    else:
+        list.__setitem__(result, slice(None), new)
+    return result
 
 
 def plain(value: Value) -> Value:
@@ -187,13 +203,7 @@ def plain(value: Value) -> Value:
     def leave(x: Value) -> Value:
         if not isinstance(x, Array):
             return x
-        return (
-            float(x)
-            if type(x) is Float
-            else np.asarray(x)[()]
-            if isinstance(x, Scalar)
-            else np.asarray(x)
-        )
+        return float(x) if type(x) is Float else np.asarray(x)[() if isinstance(x, Scalar) else ...]
 
     token = exit_guard.set(None)
     try:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from lab.arithmetic import codes
 from lab.arithmetic.arrays.core import Array, Operator, Scalar, array, new, wrap
 from lab.arithmetic.conversions import to_float
-from lab.arithmetic.engines.choice import engine_for
+from lab.arithmetic.engines.choice import engine_for, observer
 from lab.arithmetic.exact import as_numbers, each
 from lab.arithmetic.kinds import Numbers
 from lab.arithmetic.settings import ArithmeticLike
@@ -125,6 +126,18 @@ class Float(Scalar):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+def rounding_to(arithmetic: ArithmeticLike) -> Callable[[Numbers], Float]:
+    """`Float.of(array(x, arithmetic))` for one plain number at a time, only quicker."""
+    engine_under = lru_cache(maxsize=1)(lambda _: engine_for(arithmetic))
+
+    def rounded(value: Numbers) -> Float:
+        result, engine = new(Float), engine_under(observer.get())
+        result._data, result._engine = engine.store(value), engine
+        return result
+
+    return rounded
 
 
 def exact_quotient(top: Numbers, bottom: Numbers, arithmetic: ArithmeticLike) -> Array:

@@ -10,10 +10,26 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from lab.arithmetic.arrays.signatures import Function
-from lab.emulation.libraries import creation, limits, maths, ndarrays, passing, python, scientific
+from lab.emulation.libraries import (
+    creation,
+    draws,
+    limits,
+    maths,
+    ndarrays,
+    passing,
+    python,
+    scientific,
+)
 from lab.emulation.libraries.computing import array_method as array_method
 from lab.emulation.libraries.computing import numpy_call
-from lab.emulation.packages import ARITHMETICS, COMPUTING, SHOWING, is_standard, package_of
+from lab.emulation.packages import (
+    ARITHMETICS,
+    COMPUTING,
+    SHOWING,
+    is_standard,
+    module_of,
+    package_of,
+)
 from lab.emulation.values import Value
 
 if TYPE_CHECKING:
@@ -32,11 +48,15 @@ def replacement(machine: Machine, function: Value) -> Function:
         return numpy_call(machine, function)
     if package == "lab":
         return partial(passing.to_the_lab, machine, function)
-    if package in SHOWING or scientific.only_moves_data(package, function):
+    if package == "random" and getattr(function, "__name__", "") in draws.PICKING:
+        return partial(draws.pick, machine, function)
+    owner = getattr(function, "__self__", None)  # Its method may be inherited from elsewhere.
+    shows = package in SHOWING or package_of(type(owner)) in SHOWING
+    if shows or scientific.only_moves_data(package, function):
         return partial(passing.with_plain_numbers, machine, function)
     if package in ARITHMETICS:
         return partial(passing.natively, machine, function)
-    if package in COMPUTING:
+    if package in COMPUTING and not module_of(function).startswith("scipy.special"):
         return passing.refuse
     if is_standard(package):
         return python.standard(machine, function)

@@ -21,7 +21,7 @@ from lab.emulation.libraries.creation import as_array, astype
 from lab.emulation.packages import FOLLOWED_IN_NUMPY, module_of
 from lab.emulation.places import package_of, refusal
 from lab.emulation.sources import origin_of
-from lab.emulation.values import COMPLEX, Value, is_complex, is_float_array, leaves
+from lab.emulation.values import COMPLEX, Value, is_complex, is_float, leaves
 
 if TYPE_CHECKING:
     from lab.emulation.machine import Machine
@@ -35,6 +35,7 @@ PASSING = """
     printoptions
 """
 ABSENT = "_NoValueType"  # what NumPy's own code passes on for an argument that it was not given
+SUPPORTED = frozenset(map(id, FUNCTIONS))
 QUICK = frozenset({Array, int, type(None), bool})
 
 
@@ -51,9 +52,9 @@ def numpy_call(machine: Machine, function: Value) -> Function:
         return partial(passing.with_plain_numbers, machine, function)
     if isinstance(owner, np.ndarray | np.generic):
         return partial(_of_integer_array, machine, function)
-    if isinstance(function, np.ufunc) or isinstance(owner, np.ufunc) or function in FUNCTIONS:
+    if isinstance(function, np.ufunc) or isinstance(owner, np.ufunc) or id(function) in SUPPORTED:
         return partial(compute, machine, function)
-    if extensions.implementation_of(function):
+    if type(function).__hash__ is not None and extensions.implementation_of(function):
         return partial(_of_floats, machine, function)
     if isinstance(function, type) and issubclass(function, BaseException | np.dtype):
         return function
@@ -107,7 +108,7 @@ def compute(machine: Machine, function: Function, /, *args: Value, **kwargs: Val
     if not arithmetic_of(*args, *kwargs.values()):
         with np.errstate(all="ignore"):
             result = function(*args, **kwargs)
-        if not any(is_float_array(x) or isinstance(x, np.floating | float) for x in leaves(result)):
+        if not any(map(is_float, leaves(result))):
             return result
         if function is np.divide and not kwargs:
             return exact_quotient(args[0], args[1], machine.arithmetic)
@@ -119,19 +120,15 @@ def compute(machine: Machine, function: Function, /, *args: Value, **kwargs: Val
         raise refusal() from None
 
 
-def _of_floats(
-    machine: Machine, function: Function, first: Value, /, *args: Value, **kwargs: Value
-) -> Value:
+def _of_floats(machine: Machine, function: Function, /, *args: Value, **kwargs: Value) -> Value:
     """NumPy's linear algebra makes floats of integers, except in a matrix power."""
-    exact = function is np.linalg.matrix_power and [*args, *kwargs.values()][0] >= 0
-    A = as_array(machine, first)
-    return compute(
-        machine,
-        function,
-        A if exact or isinstance(A, Array) else as_array(machine, A, float),
-        *args,
-        **kwargs,
-    )
+    if not args:
+        given = inspect.signature(function).bind(**kwargs)
+        args, kwargs = given.args, given.kwargs
+    exact = function is np.linalg.matrix_power and [*args, *kwargs.values()][1] >= 0
+    A = as_array(machine, args[0])
+    A = A if exact or isinstance(A, Array) else as_array(machine, A, float)
+    return compute(machine, function, A, *args[1:], **kwargs)
 
 
 def array_method(machine: Machine, method: MethodType, /, *args: Value, **kwargs: Value) -> Value:
@@ -145,7 +142,7 @@ def _of_integer_array(machine: Machine, method: Value, /, *args: Value, **kwargs
     if name == "astype":
         return astype(machine, owner, *args, **kwargs)
     if name in ("__truediv__", "__mul__", "__add__", "__sub__", "__pow__", "__matmul__"):
-        return vars(machine)[name.strip("_")](owner, *args)
+        return getattr(machine, name.strip("_"))(owner, *args)
     if name == "fill":
         machine.target(owner)[...] = machine.read(*args)
         return None

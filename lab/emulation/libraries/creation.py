@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -47,7 +48,14 @@ def _part(machine: Machine, value: Value) -> Value:
         return machine.callee(value.__array__)()
     if isinstance(value, np.ndarray) and value.dtype == object and arithmetic_of(value.tolist()):
         return array(value.tolist())
+    if isinstance(value, deque) or _is_own_sequence(machine, value):
+        return [mapped(partial(_part, machine), x) for x in machine.iterable(value)]
     return machine.read(value)
+
+
+def _is_own_sequence(machine: Machine, value: object) -> bool:
+    kind = type(value)
+    return hasattr(kind, "__len__") and machine.calls.follows(getattr(kind, "__getitem__", None))
 
 
 def _array(
@@ -114,7 +122,7 @@ def _full_like(
 
 def _arange(
     machine: Machine,
-    start: Value,
+    start: Value = 0,
     stop: Value = None,
     step: Value = 1,
     dtype: DTypeLike | None = None,

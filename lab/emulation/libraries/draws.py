@@ -1,4 +1,4 @@
-"""`np.random`. A draw is made in float64 and rounded once."""
+"""`random` and `np.random`. A draw is made in float64 and rounded once."""
 
 from __future__ import annotations
 
@@ -23,6 +23,20 @@ def replacement(machine: Machine, function: Value) -> Function:
 
 
 # These only move the caller's numbers, so they draw places and leave the numbers as they are.
+
+
+PICKING = ("shuffle", "choice", "choices", "sample")
+
+
+def pick(
+    machine: Machine, function: Function, items: Value, *args: Value, **kwargs: Value
+) -> Value:
+    """Those of Python's `random`. Only the odds leave the format."""
+    args, kwargs = plain((args, kwargs))
+    items = machine.read(items)
+    if isinstance(items, Array) and function.__name__ == "shuffle":
+        return _shuffle(machine, function, items)
+    return machine.read(function(items, *args, **kwargs))
 
 
 def _shuffle(machine: Machine, shuffle: Function, x: Value, axis: int = 0) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, KeysView, ValuesView
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial, wraps
@@ -16,7 +17,7 @@ from lab.arithmetic.arrays.core import exit_guard
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation.places import refusal
 from lab.emulation.sources import origin_of
-from lab.emulation.values import Value, is_complex, is_float_array, leaves, mapped, plain
+from lab.emulation.values import Value, is_complex, is_float, is_float_array, leaves, mapped, plain
 
 if TYPE_CHECKING:
     from lab.emulation.machine import Machine
@@ -92,7 +93,10 @@ def with_plain_numbers(
     machine: Machine, function: Function, /, *args: Value, **kwargs: Value
 ) -> Value:
     """Printing, plotting, saving, loading and random draws."""
-    args, kwargs = plain(machine.deeply((args, kwargs)))
+    given = mapped(
+        lambda x: list(x) if isinstance(x, KeysView | ValuesView | deque) else x, (args, kwargs)
+    )
+    args, kwargs = plain(machine.deeply(given))
     result = _unguarded(function, *args, **kwargs)
     return machine.fresh(result) if isinstance(result, np.ndarray | float) else result
 
@@ -123,10 +127,7 @@ def unless_it_makes_floats(
     if any(isinstance(x, Array) or is_complex(x) for x in leaves(machine.deeply((args, kwargs)))):
         raise refusal()
     result = function(*args, **kwargs)
-    if any(
-        isinstance(x, float | np.floating) or is_float_array(x) or is_complex(x)
-        for x in leaves(result)
-    ):
+    if any(is_float(x) or is_complex(x) for x in leaves(result)):
         raise refusal()
     return result
 

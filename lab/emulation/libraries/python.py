@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import ast
+import dataclasses
+import itertools
 import operator
 import statistics
 import sys
 import time
+import warnings
+from collections import deque
 from collections.abc import Iterable
-from functools import partial, reduce
+from functools import cache, partial, reduce, update_wrapper
 from types import CodeType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lab.arithmetic import Array, Scalar, array
+from lab.arithmetic import Array, Scalar, arithmetic_of, array
 from lab.arithmetic.arrays.floats import Float
 from lab.arithmetic.arrays.signatures import Function
+from lab.emulation.libraries.passing import unless_it_makes_floats
 from lab.emulation.packages import CALLING_BACK, package_of
 from lab.emulation.places import refusal
 from lab.emulation.proxies import unwrapped
@@ -27,62 +32,105 @@ from lab.emulation.values import COMPLEX, Seconds, Value, is_complex
 if TYPE_CHECKING:
     from lab.emulation.machine import Machine
 
-# They look at their caller's frame, or at their arguments' identity, so they are called directly.
-UNTOUCHED = (super, locals, globals, vars, dir, id, callable, issubclass, setattr, range, slice)
+
+def _identities(*functions: object) -> frozenset[int]:
+    """A callable object may have no hash, and an `==` of its own."""
+    return frozenset(map(id, functions))
+
+
+# They look at their caller's frame, or keep their arguments as they are, so are called directly.
+UNTOUCHED = _identities(
+    super, locals, globals, vars, dir, id, callable, issubclass, setattr, range, slice, partial,
+    itertools.repeat, warnings.warn,
+)  # fmt: skip
 # They call special methods of their arguments.
-OPERATING = (
-    len,
-    abs,
-    round,
-    int,
-    bool,
-    iter,
-    next,
-    reversed,
-    list,
-    tuple,
-    set,
-    enumerate,
-    zip,
-    any,
-    all,
-    hash,
-)
-# All of their arguments' numbers matter.
-SHOWING = (print, str, repr, format)
-CALLING = ("map", "filter", "sorted", "min", "max", "sort", "defaultdict")
+OPERATING = _identities(
+    len, abs, round, int, bool, next, reversed, list, tuple, set, frozenset, deque, enumerate, zip,
+    any, all, hash,
+)  # fmt: skip
+# They make text of their arguments.
+SHOWING = ("print", "str", "repr", "format", "pprint", "pformat")
+CALLING = ("map", "filter", "iter", "defaultdict")
+ORDERING = ("sorted", "sort", "min", "max")
+STORING = ("heappush", "heappushpop", "heapreplace", "insort_left", "insort_right")
 
 
 def standard(machine: Machine, function: Value) -> Function:
     """A function of the standard library. If it asks a lab number for a float, it is refused."""
-    name = getattr(function, "__name__", "")
-    if (
-        function in UNTOUCHED
-        or name == "warn"
-        or (isinstance(function, type) and issubclass(function, BaseException))
-    ):
+    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+    is_exception = isinstance(function, type) and issubclass(function, BaseException)
+    if id(function) in UNTOUCHED or is_exception:
         return function  # type: ignore[no-any-return]
-    prepare = machine.read
-    if function in SHOWING or name in ("format", "pprint"):
-        prepare = machine.shown
-    elif function in OPERATING:
-        prepare = machine.operand
-    elif name in CALLING or package_of(function) in CALLING_BACK:
-
-        def prepare(value: Value) -> Value:
-            return machine.callee(value) if callable(value) else machine.operand(value)
-
-    elif name in ("index", "count", "remove") and isinstance(function.__self__, list | tuple):
+    if name in ("index", "count", "remove") and isinstance(owner, list | tuple):
         return partial(_searching, machine, function)
+    if name == "add_argument":
+        return partial(_add_argument, machine, function)
+    if name in ORDERING:
+        return partial(_ordering, machine, function)
+    if getattr(function, "__objclass__", None) is float:  # such as `float.__add__`
+        return lambda x, *rest: machine.callee(machine.attribute(x, name))(*rest)
+    if getattr(function, "__objclass__", None) is int:  # such as `int.__truediv__`
+        return partial(unless_it_makes_floats, machine, function)
+
+    def called_or(otherwise: Function) -> Function:
+        return lambda value: machine.callee(value) if callable(value) else otherwise(value)
+
+    # What a function may keep or hand on must not be a proxy.
+    positional = named = machine.read
+    if name in SHOWING:
+        positional = named = machine.shown
+    elif id(function) in OPERATING:
+        positional = machine.operand
+    elif name in CALLING or package_of(function) in CALLING_BACK:
+        named = called_or(machine.read)
+        positional = machine.read if name in STORING else called_or(machine.operand)
 
     def call(*args: Value, **kwargs: Value) -> Value:
-        named = {key: prepare(value) for key, value in kwargs.items()}
-        result = unwrapped(function(*map(prepare, args), **named))
+        if kwargs:
+            kwargs = {key: x if key == "file" else named(x) for key, x in kwargs.items()}
+        result = unwrapped(function(*map(positional, args), **kwargs))
         if function is abs and is_complex(args[0]):
             raise refusal(COMPLEX)
         return machine.read(result)
 
     return call
+
+
+def _ordering(
+    machine: Machine, function: Function, /, *args: Value, key: Value = None, **kwargs: Value
+) -> Value:
+    """Items are compared as the format sees them, and by their own rewritten methods."""
+    measure = None if key is None else machine.callee(key)
+    order = machine.operand if measure is None else lambda x: machine.operand(measure(x))
+    items = args if args[1:] else map(machine.iterable, args)
+    return machine.read(function(*items, key=order, **kwargs))
+
+
+def _add_argument(machine: Machine, method: Function, /, *names: str, **options: Value) -> Value:
+    """With `type=float`, argparse rounds the text that was typed."""
+    if callable(kind := options.get("type")):
+        options["type"] = update_wrapper(partial(machine.callee(kind)), kind, updated=())
+    return method(*names, **options)
+
+
+def _reduce(machine: Machine, function: Value, items: Iterable[Value], /, *first: Value) -> Value:
+    return machine.read(reduce(machine.callee(function), machine.iterable(items), *first))
+
+
+def _accumulate(
+    machine: Machine, iterable: Iterable[Value], func: Value = None, *, initial: Value = None
+) -> Iterable[Value]:
+    combine = machine.add if func is None else machine.callee(func)
+    return itertools.accumulate(machine.iterable(iterable), combine, initial=initial)
+
+
+def _replace(machine: Machine, record: Value, /, **changes: Value) -> Value:
+    kept = {f.name: getattr(record, f.name) for f in dataclasses.fields(record) if f.init}
+    return machine.callee(type(record))(**kept | changes)
+
+
+def _methodcaller(machine: Machine, name: str, /, *args: Value, **kwargs: Value) -> Function:
+    return lambda owner: machine.callee(machine.attribute(owner, name))(*args, **kwargs)
 
 
 def _searching(machine: Machine, method: Value, value: Value, *bounds: int) -> Value:
@@ -109,15 +157,20 @@ def _float(machine: Machine, value: Value = 0, /) -> Array:
 
 def pretended(value: object) -> type:
     """The type that a value would have in plain Python."""
-    if isinstance(value, Array):
-        return (
-            float
-            if type(value) is Float
-            else np.float64
-            if isinstance(value, Scalar)
-            else np.ndarray
-        )
-    return type(value)
+    if isinstance(value, Scalar):
+        return float if type(value) is Float else np.float64
+    return np.ndarray if isinstance(value, Array) else type(value)
+
+
+class _Pretending(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return issubclass(pretended(value), cls.__bases__)
+
+
+@cache
+def matching(kind: type) -> type:
+    """A class whose instances are those that would be `kind`'s in plain Python."""
+    return _Pretending(kind.__name__, (kind,), {})
 
 
 def _isinstance(machine: Machine, value: object, kinds: Value, /) -> bool:
@@ -148,7 +201,7 @@ def _sum(machine: Machine, items: Iterable[Value], /, start: Value = 0) -> Value
 
 
 def _pow(machine: Machine, base: Value, exp: Value, mod: int | None = None) -> Value:
-    return vars(machine)["pow"](base, exp) if mod is None else pow(base, exp, mod)
+    return machine.pow(base, exp) if mod is None else pow(base, exp, mod)
 
 
 def _evaluating(run: Function, machine: Machine, code: Value, /, *spaces: Value) -> Value:
@@ -163,15 +216,20 @@ def _evaluating(run: Function, machine: Machine, code: Value, /, *spaces: Value)
     return run(code, *spaces or (caller.f_globals, caller.f_locals))
 
 
-def _statistic(formula: Function, machine: Machine, data: Iterable[Value]) -> Array:
+def _statistic(
+    theirs: Function, machine: Machine, data: Iterable[Value], *options: Value, **named: Value
+) -> Value:
     """The module's own functions would compute in exact fractions."""
-    return Float.of(
-        formula(array(machine.deeply(list(machine.iterable(data))), machine.arithmetic))
-    )
+    if options or named:
+        raise refusal("has options that the lab lacks")
+    items = machine.deeply(list(machine.iterable(data)))
+    if not arithmetic_of(items) and type(answer := theirs(items)) is not float:
+        return answer
+    return Float.of(STATISTICS[theirs](array(items, machine.arithmetic)))
 
 
 def _named_operator(name: str, machine: Machine, a: Value, b: Value) -> Value:
-    return vars(machine)[name](a, b)
+    return getattr(machine, name)(a, b)
 
 
 STATISTICS: dict[Function, Function] = {
@@ -193,6 +251,10 @@ TABLE: dict[object, Function] = {
     hasattr: _hasattr,
     sum: _sum,
     pow: _pow,
+    reduce: _reduce,
+    itertools.accumulate: _accumulate,
+    dataclasses.replace: _replace,
+    operator.methodcaller: _methodcaller,
     divmod: lambda machine, a, b: divmod(machine.operand(a), machine.operand(b)),
     eval: partial(_evaluating, eval),
     exec: partial(_evaluating, exec),
@@ -201,6 +263,6 @@ TABLE: dict[object, Function] = {
         for name in OPERATORS.values()
         for form in ("", "i")
     },
-    **{theirs: partial(_statistic, ours) for theirs, ours in STATISTICS.items()},
+    **{theirs: partial(_statistic, theirs) for theirs in STATISTICS},
     **{clock: partial(lambda clock, machine: Seconds(clock()), clock) for clock in CLOCKS},
 }

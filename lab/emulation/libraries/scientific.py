@@ -51,6 +51,13 @@ def _hilbert(n: Array) -> Array:
     return 1 / (np.add.outer(np.arange(int(n)), np.arange(int(n))) + np.ones_like(n))
 
 
+def _arranged(theirs: Function, machine: Machine, c: Value, r: Value = None) -> Value:
+    """A matrix whose entries are those of its vectors. SciPy says where each goes."""
+    vectors = [as_array(machine, x) for x in (c, r) if x is not None]
+    places = np.split(np.arange(sum(map(len, vectors))), [len(vectors[0])])
+    return np.concatenate(vectors)[theirs(*places[: len(vectors)])]
+
+
 _ALIKE = "lu lu_factor lu_solve cho_factor cho_solve solve_triangular inv det norm svd svdvals pinv"
 LINALG: dict[str, Function] = {
     **{name: getattr(linalg, name) for name in _ALIKE.split()},
@@ -67,7 +74,7 @@ IGNORED = ("overwrite_a", "overwrite_b", "check_finite", "lapack_driver")
 # Tables may be loaded, picked from, shown and saved. Their arrays enter the format when read.
 PANDAS = """
     DataFrame Series concat head tail dropna drop copy rename sort_values set_index reset_index
-    items keys iterrows itertuples tolist get isna notna info PlotAccessor
+    items keys iterrows itertuples tolist get isna notna astype round info PlotAccessor
 """
 
 
@@ -88,9 +95,11 @@ def entry(function: Value) -> Function | None:
     name = getattr(function, "__name__", "")
     if isinstance(function, np.ufunc) and name in SPECIAL:
         return partial(_call, partial(elementary, SPECIAL[name]))
-    if str(getattr(function, "__module__", "")).startswith("scipy.linalg") and name in LINALG:
-        return partial(_call, LINALG[name])
-    return None
+    if not str(getattr(function, "__module__", "")).startswith("scipy.linalg"):
+        return None
+    if name in ("toeplitz", "circulant"):
+        return partial(_arranged, function)
+    return partial(_call, LINALG[name]) if name in LINALG else None
 
 
 def only_moves_data(package: str, function: Value) -> bool:
