@@ -211,6 +211,58 @@ def loops(format: str, rng: np.random.Generator) -> Races:
     )
 
 
+def newton(x: lab.Array, steps: int) -> lab.Array:
+    root = x
+    for _ in range(steps):
+        if abs(root * root - x) >= 0:
+            root = (root + x / root) / 2
+    return root
+
+
+def product_of_arrays(A: lab.Array) -> lab.Array:
+    n, C = len(A), np.zeros_like(A)
+    for i in range(n):
+        for j in range(n):
+            for k in range(n):
+                C[i, j] += A[i, k] * A[k, j]
+    return C
+
+
+def product_of_lists(A: list[list[lab.Array]]) -> list[list[lab.Array]]:
+    n, C = len(A), [row.copy() for row in A]
+    for i in range(n):
+        for j in range(n):
+            for k in range(n):
+                C[i][j] += A[i][k] * A[k][j]
+    return C
+
+
+def power_method(A: lab.Array) -> lab.Array:
+    x = A[0]
+    for _ in range(20):
+        y = np.dot(A, x)
+        x = y / np.sqrt(np.sum(y * y))
+    return x
+
+
+def parabola(x: lab.Array) -> lab.Array:
+    return x * x + 1
+
+
+def emulation(format: str, rng: np.random.Generator) -> Races:
+    """The same function and arguments, with and without `lab.emulate`."""
+    A = lab.array(rng.random((8, 8)), format)
+    for work, function, *args in (
+        ("a scalar loop", newton, A[0, 0], 100),
+        ("a triple loop on arrays", product_of_arrays, A),
+        ("a triple loop on lists", product_of_lists, A.tolist()),
+        ("NumPy on 8 × 8", power_method, A),
+        ("one tiny call", parabola, A[0, 0]),
+    ):
+        ours = partial(lab.emulate(function, format), *args)
+        yield Race(f"emulate, {work}", format, 0.5, ours, {"lab arrays": partial(function, *args)})
+
+
 def references(rng: np.random.Generator) -> Races:
     mp = mpmath.MPContext()
     mp.dps = 60
@@ -262,7 +314,7 @@ def two_cores(rng: np.random.Generator) -> Races:
 
 def all_races(rng: np.random.Generator) -> Races:
     apytypes.reset_thread_pool(1)
-    for group, format in product((kernels, factorisations, elimination, loops), NATIVE):
+    for group, format in product((kernels, factorisations, elimination, loops, emulation), NATIVE):
         yield from group(format, rng)
     yield from references(rng)
     yield from two_cores(rng)
