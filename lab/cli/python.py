@@ -46,6 +46,7 @@ def _run(script: Path, args: tuple[str, ...], format: str) -> int:
     except Exception as error:
         ending = _own_traceback(error).rstrip()
     sys.stdout.flush()
+    sys.stderr.flush()
     if machine.outside:
         places = "; ".join(dict.fromkeys(map(str, machine.outside)))
         click.echo(f"Note: this run left {format} on purpose, at {places}.", err=True)

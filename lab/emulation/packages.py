@@ -36,7 +36,8 @@ FOLLOWED_IN_NUMPY = """
 def module_of(thing: object) -> str:
     """Where a function's code is, or else what a class, a method or an object belongs to."""
     if isinstance(thing, FunctionType):  # `functools.wraps` changes `__module__`.
-        return str(thing.__globals__.get("__name__"))
+        example = thing.__code__.co_filename.startswith("<doctest")  # It borrows its globals.
+        return "__main__" if example else str(thing.__globals__.get("__name__"))
     owner = getattr(thing, "__self__", getattr(thing, "__objclass__", None))
     if isinstance(name := getattr(thing, "__module__", None), str):
         return name
