@@ -12,7 +12,7 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import peers
+from benchmarks import compiled, peers
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
@@ -316,5 +316,6 @@ def all_races(rng: np.random.Generator) -> Races:
     apytypes.reset_thread_pool(1)
     for group, format in product((kernels, factorisations, elimination, loops, emulation), NATIVE):
         yield from group(format, rng)
+    yield from compiled.races(rng)
     yield from references(rng)
     yield from two_cores(rng)

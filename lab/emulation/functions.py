@@ -9,6 +9,7 @@ from lab.arithmetic.arrays.core import exit_guard
 from lab.arithmetic.arrays.floats import Float
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation import mirrors
+from lab.emulation.compiling.running import Compiled
 from lab.emulation.libraries.passing import native as native
 from lab.emulation.machine import Machine
 from lab.emulation.mirrors import Mirrors
@@ -30,9 +31,10 @@ def _refuse_exit(caller: FrameType) -> None:
 class Emulated:
     """A function that runs in a format. Made by `lab.emulate`."""
 
-    def __init__(self, function: Function, machine: Machine) -> None:
+    def __init__(self, function: Function, machine: Machine, compile: bool = False) -> None:
         update_wrapper(self, function, updated=())
         self._function, self._machine, self.arithmetic = function, machine, machine.arithmetic
+        self._compiled = Compiled(function, machine) if compile else None
 
     @property
     def outside(self) -> list[Place]:
@@ -60,7 +62,7 @@ class Emulated:
             if type(x) not in LAB or x.arithmetic is not arithmetic:
                 break
         else:
-            if not kwargs:
+            if not (kwargs or self._compiled):
                 return self._within(own, machine.callee(self._function), args)
         return self._within(own, self._call, (own, args, kwargs))
 
@@ -68,7 +70,7 @@ class Emulated:
         if len(args) + len(kwargs) > 1:
             own.keep_overlaps([*args, *kwargs.values()])
         named = {name: self._received(x, own) for name, x in kwargs.items()} if kwargs else kwargs
-        function = self._machine.callee(self._function)
+        function = self._compiled or self._machine.callee(self._function)
         return function(*[self._received(x, own) for x in args], **named)
 
     def _within(self, own: Mirrors, step: Function, args: tuple[Value, ...]) -> Value:
@@ -129,8 +131,12 @@ class Emulated:
                 advance, sent = steps.throw, error
 
 
-def emulate(function: Callable[..., object], arithmetic: ArithmeticLike) -> Emulated:
+def emulate(
+    function: Callable[..., object], arithmetic: ArithmeticLike, *, compile: bool = False
+) -> Emulated:
     """The same function, on a machine whose only floating-point type is that of `arithmetic`.
+
+    `compile=True` makes loops on single numbers fast, and refuses what it cannot compile.
 
     >>> def epsilon():
     ...     e = 1.0
@@ -142,4 +148,4 @@ def emulate(function: Callable[..., object], arithmetic: ArithmeticLike) -> Emul
     """
     if not callable(function):
         raise TypeError(f"emulate needs a function, not {function!r}")
-    return Emulated(function, Machine(as_arithmetic(arithmetic)))
+    return Emulated(function, Machine(as_arithmetic(arithmetic)), compile)

@@ -42,6 +42,12 @@ def function_pointer(function: Callable[..., int], signature: object, name: str)
     return int(_compile(numba.cfunc, function, signature, name).address)
 
 
+def building_block(function: Function, signature: object) -> Function:
+    """Compile `function` for code that is compiled later, and not cached, to inline."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast("Function", _compile(numba.njit, function, signature, function.__name__, **options))
+
+
 _compiled: list[object] = []  # Machine code lives only as long as its Python object.
 
 
@@ -64,7 +70,7 @@ def _compile(decorator: Any, function: Any, signature: object, name: str, **opti
 
 @cache
 def _fingerprint() -> str:
-    sources = Path(codes.__file__), *sorted(Path(__file__).parent.glob("*.py"))
+    sources = Path(codes.__file__), *sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 

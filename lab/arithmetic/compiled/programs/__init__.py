@@ -1,0 +1,1 @@
+"""What users' own functions are compiled from. `lab.arithmetic.programs` is the way in."""
