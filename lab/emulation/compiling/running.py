@@ -6,9 +6,8 @@ from types import FunctionType
 
 import numpy as np
 
-from lab.arithmetic import Array
 from lab.arithmetic.programs import Processor, Routine, layout, linked
-from lab.emulation.compiling.kinds import ArrayOf, Kind, TupleOf, Unfit, blank, kind_of, width
+from lab.emulation.compiling.kinds import Kind, TupleOf, Unfit, blank, kind_of, width
 from lab.emulation.compiling.memory import Memory
 from lab.emulation.compiling.program import Program, uncompilable, with_mirrors
 from lab.emulation.compiling.statements import Translation
