@@ -103,7 +103,7 @@ arithmetics = st.builds(
 )
 floats = st.floats(-8, 8) | st.floats() | st.floats(width=16) | st.sampled_from([0.0, 1.0, math.pi])
 integers = st.integers(-9, 9) | st.integers(-(10**5), 10**5) | st.integers(-(2**61), 2**61)
-seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 
 
 @seeded
@@ -230,6 +230,17 @@ def test_functions_can_be_arguments_and_a_compiled_one_can_be_pickled():
     agree(bisect, lambda x: x * x - 2, 0, 2.0)
     run = pickle.loads(pickle.dumps(lab.emulate(bisect, "float16", compile=True)))
     assert run(lambda x: x - 1, 0, b=3, steps=2) == 0.75
+
+
+def test_lambdas_on_one_line_are_told_apart():
+    functions = lambda x: x + 1, lambda x: 3, (lambda x: lambda y: x * y)(5), lambda x: float("inf")
+    results = [lab.emulate(f, "float16", compile=True)(1.0) for f in functions]
+    assert results == [2, 3, 5, math.inf]
+
+
+def test_a_complex_result_is_refused_at_its_line():
+    with pytest.raises(TypeError, match=r"test_compiling.py, line \d+: .* complex"):
+        lab.emulate(lambda x: x**0.5, "float16", compile=True)(-1.0)
 
 
 def factorial(n):

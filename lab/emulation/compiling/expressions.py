@@ -239,6 +239,9 @@ class Expressions(ABC):
         if not isinstance(kind, Known) or any(each.arg is None for each in node.keywords):
             raise Unfit("this call is not supported")
         function = kind.value
+        match node:
+            case ast.Call(_, [ast.Constant(str(text))], []) if function is float:
+                return self.out.ask(partial(self.machine.callee(float), text))
         if (function is list or function is sum) and len(node.args) == 1 and not node.keywords:
             return self._gather(function, node.args[0])
         followed = isinstance(function, FunctionType) and self.machine.calls.follows(function)

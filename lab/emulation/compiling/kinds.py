@@ -74,7 +74,7 @@ def blank(kind: Kind) -> Example:
 def width(kind: Kind) -> int:
     if isinstance(kind, TupleOf):
         return sum(map(width, kind.parts))
-    return int(np.size(blank(kind)))  # type: ignore[arg-type]
+    return len(words) if isinstance(words := blank(kind), tuple) else 1
 
 
 def kind_of(value: object, depth: int = 0) -> Kind:

@@ -70,7 +70,8 @@ class Memory:
         tag, whole, real = layout.NONE, 0, 0.0
         if isinstance(value, Scalar):
             self._check(value)
-            tag, real = layout.FLOAT if type(value) is Float else layout.SCALAR, value.exact()
+            tag = layout.FLOAT if type(value) is Float else layout.SCALAR
+            real = value.exact().item()
         elif isinstance(value, bool | np.bool_):
             tag, whole = layout.BOOL, int(value)
         elif type(value) is int:

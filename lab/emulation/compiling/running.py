@@ -12,7 +12,7 @@ from lab.emulation.compiling.memory import Memory
 from lab.emulation.compiling.program import Program, uncompilable, with_mirrors
 from lab.emulation.compiling.statements import Translation
 from lab.emulation.machine import Machine
-from lab.emulation.places import Place
+from lab.emulation.places import Place, Refused
 from lab.emulation.values import Value
 
 REMEMBERED = 32
@@ -55,7 +55,9 @@ class Version:
                 post(site.result, site.function(*operands), site.lent)
             except Unfit as why:
                 raise uncompilable(site.place, why) from None
-            except Exception as error:  # The traceback has no frame for compiled code.
+            except Refused as error:  # Compiled code has no frame to say where it is.
+                raise Refused(f"{site.place.file}, line {site.place.line}: {error}") from None
+            except Exception as error:
                 error.add_note(f"{site.place.file}, line {site.place.line}: {site.place.text}")
                 raise
 
