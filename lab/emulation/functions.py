@@ -9,7 +9,6 @@ from lab.arithmetic.arrays.core import exit_guard
 from lab.arithmetic.arrays.floats import Float
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation import mirrors
-from lab.emulation.compiling.running import Compiled
 from lab.emulation.libraries.passing import native as native
 from lab.emulation.machine import Machine
 from lab.emulation.mirrors import Mirrors
@@ -34,7 +33,11 @@ class Emulated:
     def __init__(self, function: Function, machine: Machine, compile: bool = False) -> None:
         update_wrapper(self, function, updated=())
         self._function, self._machine, self.arithmetic = function, machine, machine.arithmetic
-        self._compiled = Compiled(function, machine) if compile else None
+        self._compiled: Function | None = None
+        if compile:
+            from lab.emulation.compiling.running import Compiled  # Most runs never need it.
+
+            self._compiled = Compiled(function, machine)
 
     @property
     def outside(self) -> list[Place]:
