@@ -1,12 +1,16 @@
 """Independent answers to compare the arithmetic with, and hard operands to ask about."""
 
 import math
+from contextlib import contextmanager, nullcontext
 from fractions import Fraction
 
 import gmpy2
 import numpy as np
 
 import lab
+from lab.arithmetic.engines import recipes
+from lab.arithmetic.engines.choice import engine_for
+from lab.arithmetic.engines.layout import MANY
 
 MODES = ("nearest", "nearest_away", "up", "down", "toward_zero", "odd")
 OPERATIONS = {
@@ -18,6 +22,7 @@ OPERATIONS = {
     "fma": lab.fma,
 }
 ARITY = {"sqrt": 1, "fma": 3}
+recipes.BUDGET = 0  # Even small cases go through the quick kernels.
 
 
 def same_bits(x, y):
@@ -80,19 +85,46 @@ def without_infinity(values, arithmetic):
     )
 
 
+@contextmanager
+def careful_kernel_alone(arithmetic):
+    """As in a new process, before any quick kernel is worth loading."""
+    own = engine_for(arithmetic).recipes
+    assert all(own[operation] for operation in range(len(own.table)))  # This prepares them.
+    saved = own.table.copy()
+    own.table[list(recipes.VARIANTS)], own.table["budget"] = 0, 1 << 62
+    try:
+        yield
+    finally:
+        own.table[...] = saved
+
+
+def by_every_kernel(operation, operands, arithmetic):
+    """The results of the quick, counting and careful kernels, on short and on long arrays."""
+    n, counts = len(operands[0]), {}
+    for size in {min(n, MANY - 1), max(n, MANY)}:  # Long ones take 4 bytes where they can.
+        arrays = [lab.array(np.resize(x, size), arithmetic) for x in operands]
+        for careful in False, True:
+            with careful_kernel_alone(arithmetic) if careful else nullcontext():
+                yield np.asarray(OPERATIONS[operation](*arrays))[:n]
+                with lab.events() as seen:
+                    counted = OPERATIONS[operation](*arrays)
+                yield np.asarray(counted)[:n]
+            assert counts.setdefault(size, repr(seen)) == repr(seen), f"{arithmetic}: {operation}"
+
+
 def check(operation, operands, format, subnormals=True, saturate=False):
-    """Compare every mode with MPFR, and give the number of cases compared."""
+    """Compare every mode and kernel with MPFR, and give the number of cases compared."""
     plain = lab.Arithmetic(format, "toward_zero", subnormals=subnormals, saturate=saturate)
     operands = [np.asarray(lab.array(x, plain)) for x in operands]
     for mode, expected in mpfr_results(operation, operands, plain.format, subnormals).items():
         arithmetic = lab.Arithmetic(format, mode, subnormals=subnormals, saturate=saturate)
         expected = without_infinity(expected, arithmetic)
-        result = np.asarray(OPERATIONS[operation](*(lab.array(x, arithmetic) for x in operands)))
-        for i in np.flatnonzero(~same_bits(result, expected))[:1]:
-            raise AssertionError(
-                f"{arithmetic}: {operation}{tuple(x[i].hex() for x in operands)} gave "
-                f"{result[i].hex()}, not {expected[i].hex()}"
-            )
+        for result in by_every_kernel(operation, operands, arithmetic):
+            for i in np.flatnonzero(~same_bits(result, expected[: len(result)]))[:1]:
+                raise AssertionError(
+                    f"{arithmetic}: {operation}{tuple(x[i].hex() for x in operands)} gave "
+                    f"{result[i].hex()}, not {expected[i].hex()}"
+                )
     return len(MODES) * len(operands[0])
 
 

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from float128 import check_float128
 from joblib import Parallel, delayed
 from oracles import ARITY, OPERATIONS, check, every_number, hard_operands
 from tqdm import tqdm
@@ -42,5 +43,9 @@ if __name__ == "__main__":
         for name, operation, switches in itertools.product(SMALL, OPERATIONS, variants)
     ]
     jobs += [delayed(built_cases)(precision, 10_000) for precision in range(2, 54)]
+    jobs += [
+        delayed(check_float128)(operation, 10_000, seed)
+        for operation, seed in itertools.product(OPERATIONS, range(10))
+    ]
     counts = Parallel(-1, return_as="generator")(jobs)
     print(f"{sum(tqdm(counts, total=len(jobs), disable=None)):,} cases, no mismatch")

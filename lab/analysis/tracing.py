@@ -31,7 +31,7 @@ class Trace:
         self._tracers: dict[Engine, Tracer] = {}
 
     def tracer(self, engine: Engine) -> "Tracer":
-        if engine not in self._tracers:
+        if (engine := engine.transparent) not in self._tracers:
             self._tracers[engine] = Tracer(engine, self)
         return self._tracers[engine]
 
@@ -139,7 +139,7 @@ class Tracer(Engine):
         plain, real = source.values(data), getattr(source, "engine", source)
         return self._map(lambda _: self.engine.convert(plain, real), RULES[codes.CONVERT], data)
 
-    def adopt(self, data: Data, source: Engine) -> Data:
+    def adopt(self, data: Data) -> Data:
         return each(as_node, data)
 
     def filled(self, data: Data) -> Data:

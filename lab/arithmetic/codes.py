@@ -4,6 +4,7 @@ ROUNDINGS = ("nearest", "nearest_away", "up", "down", "toward_zero", "odd", "sto
 NEAREST, NEAREST_AWAY, UP, DOWN, TOWARD_ZERO, ODD, STOCHASTIC = range(7)
 # Nearest, in a format where computing in float64 and rounding again cannot go wrong.
 NEAREST_TWICE = 7
+NEAREST_IN_SINGLES = 8  # The same, where even a float32 has bits enough.
 
 # SCALE multiplies by an integer power of the radix. SHARE divides by a count that need not
 # be a number of the format.

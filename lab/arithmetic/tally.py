@@ -85,11 +85,11 @@ def watch(thorough: bool = False, members: int = 0) -> Iterator[Events]:
 
 
 @contextmanager
-def unwatched() -> Iterator[None]:
-    """Keep a block's operations out of every tally."""
-    token = current.set(Events())
+def unwatched() -> Iterator[Events]:
+    """Keep a block's operations out of every tally but its own."""
+    token = current.set(own := Events())
     try:
-        yield
+        yield own
     finally:
         current.reset(token)
 

@@ -237,7 +237,7 @@ class Array:
         return (wrap(part, engine) for part in data)
 
     def copy(self, order: Order = "C") -> Array:
-        return wrap(self._data.copy(order), self._engine)
+        return wrap(self._engine.copy(self._data, order), self._engine)
 
     def __copy__(self) -> Array:
         return self.copy("K")
@@ -459,7 +459,7 @@ def _unpickle(values: Data, arithmetic: Arithmetic) -> Array:
     engine = engine_for(arithmetic)
     if isinstance(values, ndarray):  # joblib and Dask hand over read-only maps of memory.
         values = np.require(values, engine.dtype, ("E", "A", "W"))
-    return wrap(values, engine)
+    return wrap(engine.adopt(values), engine)
 
 
 _unpickle.__module__ = "lab.arithmetic.arrays"  # the name in every stored pickle
@@ -476,7 +476,9 @@ def data_in(engine: Engine, value: Any, compared: bool = False) -> Data:
                 f"cannot mix {engine.arithmetic} with {source.arithmetic}; "
                 "convert one of them with lab.array(x, arithmetic)"
             )
-        return engine.adopt(value._data if engine.priority else source.values(value._data), source)
+        return engine.adopt(
+            value._data if engine.priority and source.priority else source.values(value._data)
+        )
     if isinstance(value, (list, tuple)) and find_engine(value):
         return np.array([data_in(engine, part, compared) for part in value])
     return engine.bound(value) if compared else engine.store(value)

@@ -21,7 +21,7 @@ from lab.arithmetic.kinds import Exacts, Numbers, Shape
 MOVING = """
     reshape ravel transpose matrix_transpose linalg.matrix_transpose swapaxes moveaxis rollaxis
     squeeze expand_dims broadcast_to flip fliplr flipud rot90 roll tile repeat take
-    take_along_axis diagonal linalg.diagonal delete copy real split array_split hsplit vsplit
+    take_along_axis diagonal linalg.diagonal delete copy split array_split hsplit vsplit
     dsplit unstack atleast_1d atleast_2d atleast_3d broadcast_arrays meshgrid
     lib.stride_tricks.sliding_window_view compress:a extract:arr where:x,y append:arr,values
     insert:arr,values concatenate:* stack:* vstack:* hstack:* dstack:* column_stack:* block:**
@@ -38,7 +38,7 @@ INSPECTING = """
     array_equiv:a1,a2 isin:element,test_elements
 """
 MEASURING = """
-    shape ndim size isrealobj iscomplexobj triu_indices_from tril_indices_from diag_indices_from
+    shape ndim size triu_indices_from tril_indices_from diag_indices_from
     shares_memory:a,b may_share_memory:a,b
 """
 WRITING = (np.copyto, np.put, np.put_along_axis, np.putmask, np.fill_diagonal)
@@ -152,4 +152,7 @@ FUNCTIONS: dict[Function, Function] = {
     **_table(INSPECTING, _inspect),
     **_table(MEASURING, lambda engine, call, data: call(*data)),
     **LIKE,
+    np.real: lambda val: val,
+    np.isrealobj: lambda x: True,
+    np.iscomplexobj: lambda x: False,
 }

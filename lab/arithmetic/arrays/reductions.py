@@ -107,11 +107,10 @@ def _average(
     if weights is None:
         mean = _mean(a, axis, keepdims=keepdims)
         return (mean, np.full_like(mean, _count(a, axis), order="C")[()]) if returned else mean
-    a, w = alike(a, weights)
+    (a, w), axes = alike(a, weights), _axes(a, axis)
     if w.shape != a.shape:
         if axis is None:
             raise TypeError("give an axis, or weights of the same shape as the array")
-        axes = normalize_axis_tuple(axis, a.ndim)
         if w.shape != tuple(a.shape[i] for i in axes):
             raise ValueError(f"weights of shape {w.shape} do not suit axis {axis} of {a.shape}")
         shape = [length if i in axes else 1 for i, length in enumerate(a.shape)]

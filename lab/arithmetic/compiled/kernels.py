@@ -17,14 +17,16 @@ from lab.arithmetic.compiled.compiler import function_pointer, inlined, shared
 from lab.arithmetic.compiled.machine import (
     INTEGER,
     Pointer,
+    binade,
     floats_at,
     from_bits,
     integers_at,
     record_reader,
+    single,
+    singles_at,
 )
 from lab.arithmetic.compiled.rules import (
     Grid,
-    binade,
     in_float64,
     overflows_to_infinity,
     round_again,
@@ -36,11 +38,18 @@ from lab.arithmetic.compiled.rules import (
 class Recipe(NamedTuple):
     """An operation in an arithmetic. Formats are run-time values, so a new one compiles nothing."""
 
+    # The addresses of the quick kernels come first, by variant. Zero means not yet compiled.
     quick: int
+    quick_narrow: int
+    quick_counting: int
+    quick_narrow_counting: int
     careful: int
+    copier: int
+    budget: int  # how many more numbers are not worth compiling a quick kernel for
+    width: int  # the bytes in a number of the kernels: 8, or 16 for float128
     operation: int
     mode: int
-    twice: int
+    twice: int  # NEAREST_TWICE or NEAREST_IN_SINGLES if that will do, or else 0
     key: int
     normal: float
     least: float
@@ -53,39 +62,94 @@ class Recipe(NamedTuple):
 RECIPE = np.dtype(list(Recipe.__annotations__.items()))
 recipe_at: Callable[[int], Recipe] = record_reader(numba.from_dtype(RECIPE))
 
+NARROW, COUNTING = 1, 2  # A variant is a sum of these.
+
 MODERATE = 2.0**-300  # Error terms of operands between this and its inverse cannot underflow.
 NEGLIGIBLE = -250  # An addend this many binades down matters by its sign alone.
 
 
 @cache
-def quick_kernel(operation: int, mode: int) -> int:
+def quick_kernel(operation: int, mode: int, variant: int) -> int:
     """The address of the vectorised kernel, which returns whether any element needs redoing."""
+    narrow, counts = variant & NARROW != 0, variant & COUNTING != 0
 
     def kernel(
-        address: int, n: int, result: int, first: int, second: int, third: int, at: int, start: int
-    ) -> int:
+        address: int, n: int, result: int, first: int, second: int, third: int, at: int,
+        start: int, events: int,
+    ) -> int:  # fmt: skip
         recipe = recipe_at(address)
         grid, key = Grid(recipe.normal, recipe.least, recipe.epsilon), recipe.key
         shifter, largest = recipe.shifter, recipe.largest
-        out, xs, ys, zs = floats_at(result), floats_at(first), floats_at(second), floats_at(third)
-        unusual = 0
+        unusual = absorbed = 0
         for i in range(n):
-            step, x, y, z = operation, xs[i], ys[i], zs[i]
+            x, y, z = load(first, i, narrow), load(second, i, narrow), load(third, i, narrow)
+            step = operation
             if operation == codes.SCALE:
                 step, y = codes.MULTIPLY, power_of_two(y)
             value, error = in_float64(step, mode, x, y, z)
+            if mode == codes.NEAREST_IN_SINGLES:
+                rounded = in_singles(step, single(value), grid.normal, shifter)
+                singles_at(result)[i] = rounded
+                unusual |= not abs(rounded) <= single(largest)
+                continue
             if mode == codes.NEAREST_TWICE:
                 value = round_again(value, grid.normal, shifter)
             else:
                 noise = uniform(key, start + integers_at(at)[i]) if mode == codes.STOCHASTIC else 0
                 value = round_once(value, error, grid, mode, noise)[0]
                 value = value if trustworthy(step, x, y, error) else np.nan
-            out[i] = value
-            unusual |= not abs(value) <= largest
+            if counts:  # Whatever may have underflowed is left to the careful kernel.
+                value = value if (abs(value) > grid.normal) | surely_zero(step, x, y) else np.nan
+                absorbed += absorbs(step, x, y, z, value) & (abs(value) <= largest)
+                unusual += not abs(value) <= largest
+            else:
+                unusual |= not abs(value) <= largest
+            store(result, i, narrow, value)
+        if counts:
+            tally = integers_at(events)
+            tally[codes.OPERATION] += (n - unusual) * is_operation(operation)
+            tally[codes.ABSORBED] += absorbed
         return unusual
 
-    name = f"{codes.OPERATIONS[operation]}_{mode}"
-    return function_pointer(kernel, INTEGER(*[INTEGER] * 8), name)
+    name = f"{codes.OPERATIONS[operation]}_{mode}_{variant}"
+    return function_pointer(kernel, INTEGER(*[INTEGER] * 9), name)
+
+
+@inlined
+def in_singles(operation: int, value: float, normal: float, shifter: float) -> float:
+    """`round_again` for a float32. The compiler then drops float64, and doubles the lanes."""
+    moved = single(shifter * 2.0**-29 if shifter > 2.0**30 else 0.0)
+    rounded = round_again(value, single(normal), moved)
+    if operation == codes.MULTIPLY or operation == codes.DIVIDE:  # A subnormal has too few bits.
+        return (
+            rounded if (abs(value) >= single(2.0**-126)) | (value == single(0)) else single(np.nan)
+        )
+    return rounded
+
+
+@inlined
+def load(address: int, i: int, narrow: bool) -> float:
+    return float(singles_at(address)[i]) if narrow else floats_at(address)[i]
+
+
+@inlined
+def store(address: int, i: int, narrow: bool, value: float) -> None:
+    if narrow:
+        singles_at(address)[i] = value
+    else:
+        floats_at(address)[i] = value
+
+
+@inlined
+def is_operation(operation: int) -> bool:
+    return operation != codes.CONVERT and operation != codes.SCALE
+
+
+@inlined
+def surely_zero(operation: int, x: float, y: float) -> bool:
+    if operation == codes.ADD or operation == codes.SUBTRACT:
+        return x == (-y if operation == codes.ADD else y)
+    return (operation != codes.FMA) & ((x == 0) | (operation == codes.MULTIPLY) & (y == 0))
 
 
 @inlined
@@ -109,23 +173,26 @@ def moderate(x: float) -> bool:
 
 @cache
 def careful_kernel() -> int:
-    """The address of the kernel that knows every special case, and counts events."""
+    """The address of the kernel that knows every special case, and counts events.
+
+    It does every element if they are `untouched`, and else those that the quick kernel left.
+    """
 
     def kernel(
         address: int, n: int, result: int, first: int, second: int, third: int, at: int,
-        start: int, span: int, events: int,
+        start: int, events: int, span: int, variant: int, untouched: int,
     ) -> int:  # fmt: skip
-        recipe, tally = recipe_at(address), integers_at(events)
-        out, xs, ys, zs = floats_at(result), floats_at(first), floats_at(second), floats_at(third)
+        recipe, narrow = recipe_at(address), variant & NARROW != 0
         for i in range(n):
-            if tally[codes.THOROUGH] or not abs(out[i]) <= recipe.largest:
+            if untouched or not abs(load(result, i, narrow)) <= recipe.largest:
+                x, y, z = load(first, i, narrow), load(second, i, narrow), load(third, i, narrow)
                 position = integers_at(at)[i]
-                noise = uniform(recipe.key, start + position)
-                out[i], happened = carefully(recipe, xs[i], ys[i], zs[i], noise)
-                record(tally, happened, position, span)
+                value, happened = carefully(recipe, x, y, z, uniform(recipe.key, start + position))
+                store(result, i, narrow, value)
+                record(integers_at(events), happened, position, span)
         return 0
 
-    return function_pointer(kernel, INTEGER(*[INTEGER] * 10), "careful")
+    return function_pointer(kernel, INTEGER(*[INTEGER] * 12), "careful")
 
 
 @inlined
@@ -145,7 +212,7 @@ def record(tally: Pointer[int], happened: int, position: int, span: int) -> None
 def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tuple[float, int]:
     """One operation, and the set of events it met. Unused operands repeat x."""
     operation, mode = recipe.operation, recipe.mode
-    happened = (operation != codes.CONVERT and operation != codes.SCALE) << codes.OPERATION
+    happened = is_operation(operation) << codes.OPERATION
     finite = math.isfinite(x) and math.isfinite(y) and math.isfinite(z)
     step, a, b, c, scale = operation, x, y, z, 0
     if operation == codes.SCALE or not (moderate(x) and moderate(y) and moderate(z)):
@@ -178,11 +245,10 @@ def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tup
 @inlined
 def absorbs(operation: int, x: float, y: float, z: float, result: float) -> bool:
     """Whether a nonzero addend left no trace in the result."""
-    if x == 0 or y == 0:
-        return False
+    present = (x != 0) & (y != 0)
     if operation == codes.ADD or operation == codes.SUBTRACT:
-        return bool(result == x or result == (y if operation == codes.ADD else -y))
-    return bool(operation == codes.FMA and z != 0 and result == z)
+        return present & ((result == x) | (result == (y if operation == codes.ADD else -y)))
+    return present & (operation == codes.FMA) & (z != 0) & (result == z)
 
 
 @inlined

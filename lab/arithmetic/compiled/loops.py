@@ -1,7 +1,8 @@
 """The three loop shapes: one number, an elementwise map, and a fold along an axis.
 
 They know no operation and no format: those come in a recipe. Arrays come as bare
-Python objects, and are refused unless they hold aligned float64 numbers.
+Python objects, and are refused unless their numbers are aligned and of the recipe's width.
+A format that fits in a float32 may also be held in one, which halves the traffic to memory.
 """
 
 import threading
@@ -11,8 +12,8 @@ from functools import cache
 import numpy as np
 
 from lab.arithmetic import codes
-from lab.arithmetic.compiled.compiler import entry_point, inlined
-from lab.arithmetic.compiled.kernels import recipe_at, running_sum
+from lab.arithmetic.compiled.compiler import entry_point, inlined, shared
+from lab.arithmetic.compiled.kernels import COUNTING, NARROW, recipe_at, running_sum
 from lab.arithmetic.compiled.machine import (
     FLOAT,
     INTEGER,
@@ -20,9 +21,9 @@ from lab.arithmetic.compiled.machine import (
     address_of,
     call,
     floats_at,
-    holds_floats,
     integers_at,
     scratch,
+    width_of,
 )
 from lab.arithmetic.compiled.tiles import (
     COST,
@@ -48,42 +49,66 @@ from lab.arithmetic.compiled.tiles import (
     locate,
     number,
     overlaps,
+    packed,
     place,
     swap,
 )
 
-MISFIT, OVERLAP, FOREIGN = 1, 2, 3
+# Why a loop did nothing. From COLD on, it asks for a variant of the quick kernels.
+MISFIT, OVERLAP, FOREIGN, NO_COPIER, COLD = range(1, 6)
+TWO_ROWS, WIDE_TILE = 2 * ROW, 2 * TILE
+BUFFER = 16 * STRIP  # bytes
 
 
 class _Room(threading.local):
     """A thread's buffers for elementwise tiles, which would not fit on a small stack."""
 
     def __init__(self) -> None:
-        self.words = np.empty(5 * STRIP + 7)
-        self.address = self.words.ctypes.data + -self.words.ctypes.data % 64
+        self.bytes = np.empty(5 * BUFFER + 63, np.uint8)
+        self.address = self.bytes.ctypes.data + -self.bytes.ctypes.data % 64
 
 
 room = _Room()
 
 # What all the tiles of a call share: the tally, the first position in the random stream,
-# the number of positions, and a buffer for a tile's positions.
-Job = tuple[int, int, int, int]
+# the number of positions, a buffer for a tile's positions, and the variant of the kernels.
+Job = tuple[int, int, int, int, int]
+Operands = tuple[int, int, int, int]
 
 
 @inlined
-def run(
-    address: int, job: Job, operands: tuple[int, int, int, int], at: Place, rows: int, columns: int
-) -> None:
+def run(address: int, job: Job, operands: Operands, at: Place, rows: int, columns: int) -> None:
     """Apply a recipe to a contiguous tile. The result must not overlap an operand."""
-    recipe, (events, start, span, positions) = recipe_at(address), job
-    out, x, y, z = operands
-    n = rows * columns
+    recipe, (events, start, span, positions, variant) = recipe_at(address), job
+    arguments = (address, rows * columns, *operands, positions, start, events)
+    quick = integers_at(address)[variant]
     if recipe.mode == codes.STOCHASTIC:
         number(positions, at, rows, columns)
-    thorough = integers_at(events)[codes.THOROUGH]
-    if thorough or call(recipe.quick, (address, n, out, x, y, z, positions, start)):
+    if quick == 0 or call(quick, arguments):
         number(positions, at, rows, columns)
-        call(recipe.careful, (address, n, out, x, y, z, positions, start, span, events))
+        call(recipe.careful, (*arguments, span, variant, int(quick == 0)))
+
+
+@shared
+def unready(address: int, operands: Operands, variant: int, size: int) -> int:
+    """What stops a recipe from running on these arrays, if anything."""
+    recipe = recipe_at(address)
+    for operand in operands:
+        width = width_of(operand)
+        if width != recipe.width and (width != 4 or recipe.width != 8):
+            return FOREIGN
+        if width == 4 and not recipe.copier:
+            return NO_COPIER
+    if integers_at(address)[variant] == 0:  # The careful kernel alone will do for a while.
+        if size >= recipe.budget:
+            return COLD + variant
+        recipe.budget -= size  # type: ignore[misc]
+    return 0
+
+
+@inlined
+def counting(events: int) -> int:
+    return COUNTING * integers_at(events)[codes.THOROUGH]
 
 
 def one(recipe: int, events: int, start: int, x: float, y: float, z: float) -> float:
@@ -92,7 +117,7 @@ def one(recipe: int, events: int, start: int, x: float, y: float, z: float) -> f
     values = floats_at(cells)
     values[1], values[2], values[3] = x, y, z
     operands = cells, cells + 8, cells + 16, cells + 24
-    run(recipe, (events, start, 1, cells + 32), operands, (0, 0, 0), 1, 1)
+    run(recipe, (events, start, 1, cells + 32, counting(events)), operands, (0, 0, 0, 0), 1, 1)
     return float(values[0])
 
 
@@ -102,10 +127,8 @@ def elementwise(
 ) -> int:  # fmt: skip
     """Apply a recipe to broadcast operands, and return 0; or else do nothing, and say why."""
     out, x, y, z = address_of(result), address_of(first), address_of(second), address_of(third)
-    table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
-    results, xs, ys, zs = buffers, buffers + 8 * STRIP, buffers + 16 * STRIP, buffers + 24 * STRIP
-    if not (holds_floats(out) and holds_floats(x) and holds_floats(y) and holds_floats(z)):
-        return FOREIGN
+    table, at = integers_at(scratch(TABLE)), integers_at(scratch(TWO_ROWS))
+    results, xs, ys, zs = buffers, buffers + BUFFER, buffers + 2 * BUFFER, buffers + 3 * BUFFER
     if not (fits(x, out) and fits(y, out) and fits(z, out)):
         return MISFIT
     rank = describe(table, (out, x, y, z), 0, False)
@@ -118,33 +141,42 @@ def elementwise(
         return 0
     if overlaps(table, rank, (out, x, y, z)):
         return OVERLAP
+    # Only these operations take nothing but numbers of the format, which fit where its results do.
+    narrow = width_of(out) == 4 and codes.ADD <= recipe_at(recipe).operation <= codes.FMA
+    variant = NARROW * narrow + counting(events)
+    refusal = unready(recipe, (out, x, y, z), variant, size)
+    if refusal:
+        return refusal
     rank = arrange(table, 0, rank)
     for row in range(2, rank):  # Two short axes would make small tiles.
         small = table[LENGTH] * table[ROW + LENGTH] < 8 * SHORT
         if small and table[row * ROW + LENGTH] > table[ROW + LENGTH]:
             swap(table, 1, row)
 
-    job = events, start, size, buffers + 32 * STRIP
-    width = min(table[LENGTH], TILE)
-    height = TILE // width
+    job = events, start, size, buffers + 4 * BUFFER, variant
+    width, copier = 4 if narrow else recipe_at(recipe).width, recipe_at(recipe).copier
+    across = min(table[LENGTH], TILE)
+    height = TILE // across
     for column in range(FIRST, POSITION):  # An operand that runs the other way is transposed.
-        if table[ROW + column] == 8 and abs(table[column]) > 8 and table[ROW + LENGTH] >= 8:
+        if 0 < table[ROW + column] <= 8 < abs(table[column]) and table[ROW + LENGTH] >= 8:
             height = max(height, 8)
     for plane in range(count_planes(table, rank)):
         locate(table, rank, (out, x, y, z), plane, at)
         for i in range(0, table[ROW + LENGTH], height):
             rows = min(height, table[ROW + LENGTH] - i)
-            for j in range(0, table[LENGTH], width):
-                columns = min(width, table[LENGTH] - j)
-                a = gather(place(table, at, FIRST, i, j), rows, columns, xs)
-                b = a if y == x else gather(place(table, at, SECOND, i, j), rows, columns, ys)
-                c = a if z == x else gather(place(table, at, THIRD, i, j), rows, columns, zs)
+            for j in range(0, table[LENGTH], across):
+                columns = min(across, table[LENGTH] - j)
+                a = b = c = gather(place(table, at, FIRST, i, j), rows, columns, xs, width, copier)
+                if y != x:
+                    b = gather(place(table, at, SECOND, i, j), rows, columns, ys, width, copier)
+                if z != x:
+                    c = gather(place(table, at, THIRD, i, j), rows, columns, zs, width, copier)
                 target = place(table, at, OUT, i, j)
-                direct = contiguous(target, rows, columns) and target[0] not in (a, b, c)
+                direct = contiguous(target, rows, columns, width) and target[0] not in (a, b, c)
                 operands = target[0] if direct else results, a, b, c
                 run(recipe, job, operands, place(table, at, POSITION, i, j), rows, columns)
                 if not direct:
-                    copy(target, (results, 8 * columns, 8), rows, columns)
+                    copy(target, packed(results, columns, width), rows, columns, copier)
     return 0
 
 
@@ -156,12 +188,10 @@ def fold(
 
     `axis` counts back from the last. A fold that `scans` keeps every partial result. Each sum
     is sequential, so the vectors run across neighbouring sums, called lanes. Of the lanes,
-    this call does share `part` of `parts`. It returns 0, or FOREIGN.
+    this call does share `part` of `parts`. It returns as `elementwise` does.
     """
     out, x, y = address_of(result), address_of(first), address_of(second)
-    if not (holds_floats(out) and holds_floats(x) and holds_floats(y)):
-        return FOREIGN
-    table, at = integers_at(scratch(TABLE)), integers_at(scratch(ROW))
+    table, at = integers_at(scratch(TABLE)), integers_at(scratch(TWO_ROWS))
     xs, ys, products = scratch(TILE), scratch(TILE), scratch(TILE)
     sums, spare, totals = scratch(TILE), scratch(TILE), 0
     rank = describe(table, (out, x, y, x), axis, not scans)
@@ -177,31 +207,41 @@ def fold(
     rank = arrange(table, 1, rank)
     swap(table, 0, 1)  # Lanes run across a tile, and the sums run down it.
 
-    job = events, start, span, scratch(TILE)
     recipe, lanes = recipe_at(combine), table[LENGTH]
-    fused = recipe.operation == codes.FMA
+    fused, width, copier = recipe.operation == codes.FMA, recipe.width, recipe.copier
+    # A few long sums go one at a time. The kernels of float128 take their numbers in order.
+    chained = width == 16 and not fused and lanes < SHORT // 2
     alone = recipe.operation == codes.ADD and recipe.twice != 0 and lanes < SHORT // 2
-    alone = alone and not integers_at(events)[codes.THOROUGH]
-    width = 1 if alone else min(lanes, TILE if table[COST] <= 8 else 64)
-    height, blocks = TILE // width, -(-lanes // width)
+    alone = alone and not counting(events)
+    narrow = recipe.twice == codes.NEAREST_IN_SINGLES and width_of(x) == 4 and not alone
+    width, variant = 4 if narrow else width, NARROW * narrow + counting(events)
+    for address in combine, multiply:
+        refusal = unready(address, (out, x, y, x), variant, span // 2) if address else 0
+        if refusal:
+            return refusal
+    job = events, start, span, scratch(WIDE_TILE), variant
+    capacity = 8 * TILE // width
+    across = 1 if alone or chained else min(lanes, capacity if table[COST] <= width else 64)
+    height, blocks = capacity // across, -(-lanes // across)
     tasks = count_planes(table, rank) * blocks
     for task in range(tasks * part // parts, tasks * (part + 1) // parts):
         locate(table, rank, (out, x, y, x), task // blocks, at)
-        j = task % blocks * width
-        columns = min(width, lanes - j)
-        line = 8 * columns
+        j = task % blocks * across
+        columns = min(across, lanes - j)
+        line = width * columns
         for i in range(0, length, height):
             rows = min(height, length - i)
-            a = terms = gather(place(table, at, FIRST, i, j), rows, columns, xs)
-            b = a if y == x else gather(place(table, at, SECOND, i, j), rows, columns, ys)
-            origin, down, right = place(table, at, POSITION, i, j)
+            a = b = terms = gather(place(table, at, FIRST, i, j), rows, columns, xs, width, copier)
+            if y != x:
+                b = gather(place(table, at, SECOND, i, j), rows, columns, ys, width, copier)
+            origin, down, right, _ = positions = place(table, at, POSITION, i, j)
             if multiply and not (fused and i):
                 terms = products
-                operands = products, a, b, a
-                run(multiply, job, operands, (origin, down, right), 1 if fused else rows, columns)
+                run(multiply, job, (products, a, b, a), positions, 1 if fused else rows, columns)
             k = 0
             if i == 0:
-                copy((sums, 0, 8), (terms, 0, 8), 1, columns)
+                start_of = packed(terms, columns, width)
+                copy(packed(sums, columns, width), start_of, 1, columns, copier)
                 k = 1
             while k < rows:
                 before = sums + (k - 1) * line if k else totals
@@ -210,17 +250,18 @@ def fold(
                     k = running_sum(recipe, total, floats_at(terms), floats_at(sums), k, rows)
                     if k > done:
                         continue
-                step = k * line
+                step, count = k * line, rows - k if chained and k else 1
                 operands = sums + step, before, terms + step, before
                 if fused:
                     operands = sums + step, a + step, b + step, before
-                run(combine, job, operands, (origin + k * down + 1, 0, right), 1, columns)
-                k += 1
+                run(combine, job, operands, (origin + k * down + 1, down, right, 0), count, columns)
+                k += count
             if scans:
-                copy(place(table, at, OUT, i, j), (sums, line, 8), rows, columns)
+                target = place(table, at, OUT, i, j)
+                copy(target, packed(sums, columns, width), rows, columns, copier)
             totals, sums, spare = sums + (rows - 1) * line, spare, sums
         if not scans:
-            copy(place(table, at, OUT, 0, j), (totals, 0, 8), 1, columns)
+            copy(place(table, at, OUT, 0, j), packed(totals, columns, width), 1, columns, copier)
     return 0
 
 

@@ -3,6 +3,7 @@
 Addresses are plain integers, so one compiled loop serves arrays of any rank and layout.
 """
 
+import math
 from collections.abc import Callable, Sized
 from typing import Any, Protocol, TypeVar
 
@@ -16,8 +17,8 @@ from lab.arithmetic.compiled.compiler import inlined
 INTEGER, FLOAT, OBJECT = types.int64, types.float64, types.Object(object)
 OBJECT_HEADER = object.__basicsize__
 ALIGNED = 0x100  # NumPy's flag
-# The kind, the letter and the byte order with which the description of a float64 begins.
-FLOAT64 = int.from_bytes(b"fd=", "little")
+# The kind, the letter and the byte order with which NumPy's description of a type begins.
+FLOAT32, FLOAT64, TWO_WORDS = (int.from_bytes(code, "little") for code in (b"ff=", b"fd=", b"cD="))
 
 Word = TypeVar("Word")
 
@@ -45,8 +46,12 @@ def _conversion(
 
 to_bits: Callable[[float], int] = _conversion(FLOAT, INTEGER, "bitcast")
 from_bits: Callable[[int], float] = _conversion(INTEGER, FLOAT, "bitcast")
+single: Callable[[float], float] = _conversion(FLOAT, types.float32, "fptrunc")
 address_of: Callable[[object], int] = _conversion(OBJECT, INTEGER, "ptrtoint")
 floats_at: Callable[[int], Pointer[float]] = _conversion(INTEGER, types.CPointer(FLOAT), "inttoptr")
+singles_at: Callable[[int], Pointer[float]] = _conversion(
+    INTEGER, types.CPointer(types.float32), "inttoptr"
+)
 integers_at: Callable[[int], Pointer[int]] = _conversion(
     INTEGER, types.CPointer(INTEGER), "inttoptr"
 )
@@ -64,6 +69,17 @@ def _fma(typing: object, x: object, y: object, z: object) -> Typed:
         return builder.fma(*arguments)
 
     return FLOAT(FLOAT, FLOAT, FLOAT), emit
+
+
+def _binade(typing: object, x: Any) -> Typed:
+    """The power of two at or below |x|, for a float of either width."""
+
+    def emit(context: object, builder: Any, signature: object, arguments: list[Any]) -> object:
+        kind, word = arguments[0].type, ir.IntType(x.bitwidth)
+        exponent = builder.bitcast(kind(math.inf), word)
+        return builder.bitcast(builder.and_(builder.bitcast(arguments[0], word), exponent), kind)
+
+    return x(x), emit
 
 
 def _scratch(typing: object, words: Any) -> Typed:
@@ -89,19 +105,27 @@ def _call(typing: object, address: object, arguments: Sized) -> Typed:
     return INTEGER(INTEGER, types.UniTuple(INTEGER, len(arguments))), emit
 
 
-def _transpose(
-    typing: object, target: object, target_step: object, source: object, source_step: object
-) -> Typed:
-    """Transpose a block of 8 runs of 8 floats in registers. Steps are the bytes between runs."""
+def pointer_to(width: int) -> Callable[[int], Pointer[float]]:
+    """How to read and write floats of that many bytes."""
+    return singles_at if width == 4 else floats_at
+
+
+def transposer(target_width: int, source_width: int) -> Callable[[int, int, int, int], None]:
+    """Transposes a block of 8 runs of 8 floats in registers. Steps are the bytes between runs."""
+    written, read = (
+        ir.VectorType(ir.FloatType() if width == 4 else ir.DoubleType(), 8)
+        for width in (target_width, source_width)
+    )
 
     def emit(context: Any, builder: Any, signature: object, arguments: list[object]) -> object:
         target, target_step, source, source_step = arguments
 
-        def run(start: object, step: Any, k: int) -> object:
-            address = builder.add(start, builder.mul(step, step.type(k)))
-            return builder.inttoptr(address, ir.VectorType(ir.DoubleType(), 8).as_pointer())
+        def run(start: object, step: Any, k: int, kind: Any) -> object:
+            return builder.inttoptr(
+                builder.add(start, builder.mul(step, step.type(k))), kind.as_pointer()
+            )
 
-        runs = [builder.load(run(source, source_step, k), align=8) for k in range(8)]
+        runs = [builder.load(run(source, source_step, k, read), align=4) for k in range(8)]
         halves = [[i // 2 + 8 * (i % 2) + start for i in range(8)] for start in (0, 4)]
         masks = [ir.VectorType(ir.IntType(32), 8)(half) for half in halves]
         for _ in range(3):  # Three perfect shuffles make a transpose.
@@ -110,15 +134,19 @@ def _transpose(
                 for k in range(4)
                 for mask in masks
             ]
+        cast = builder.fpext if target_width > source_width else builder.fptrunc
         for k in range(8):
-            builder.store(runs[k], run(target, target_step, k), align=8)
+            builder.store(cast(runs[k], written), run(target, target_step, k, written), align=4)
         return context.get_dummy_value()
 
-    return types.void(*[INTEGER] * 4), emit
+    def transpose(typing: object, to: object, to_step: object, at: object, step: object) -> Typed:
+        return types.void(*[INTEGER] * 4), emit
+
+    return intrinsic(transpose)  # type: ignore[no-any-return]
 
 
-transpose: Callable[[int, int, int, int], None] = intrinsic(_transpose)
 fma: Callable[[float, float, float], float] = intrinsic(_fma)
+binade: Callable[[float], float] = intrinsic(_binade)
 scratch: Callable[[int], int] = intrinsic(prefer_literal=True)(_scratch)
 call: Callable[[int, tuple[int, ...]], int] = intrinsic(_call)
 
@@ -135,8 +163,9 @@ def ndarray_at(address: int) -> tuple[int, int, Pointer[int], Pointer[int]]:
 
 
 @inlined
-def holds_floats(address: int) -> bool:
-    """Whether the ndarray at `address` has aligned float64 numbers in this machine's byte order."""
+def width_of(address: int) -> int:
+    """The bytes in each number of the ndarray at `address`, or 0 if no kernel may read it."""
     fields = integers_at(address + OBJECT_HEADER)
-    description = integers_at(fields[5] + OBJECT_HEADER)[1] & 0xFFFFFF
-    return description == FLOAT64 and fields[6] & ALIGNED != 0
+    kind = integers_at(fields[5] + OBJECT_HEADER)[1] & 0xFFFFFF
+    width = 8 if kind == FLOAT64 else 4 if kind == FLOAT32 else 16 if kind == TWO_WORDS else 0
+    return width if fields[6] & ALIGNED else 0

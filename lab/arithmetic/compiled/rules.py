@@ -7,9 +7,8 @@ import numpy as np
 
 from lab.arithmetic import codes
 from lab.arithmetic.compiled.compiler import inlined
-from lab.arithmetic.compiled.machine import fma, from_bits, to_bits
+from lab.arithmetic.compiled.machine import binade, fma, from_bits, to_bits
 
-EXPONENT_BITS = 0x7FF << 52
 # An error term that is itself rounded is shrunk, so that it is never mistaken for a tie.
 JUST_UNDER_ONE = 1 - 2.0**-52
 
@@ -23,17 +22,11 @@ class Grid(NamedTuple):
 
 
 @inlined
-def binade(x: float) -> float:
-    """The power of two at or below |x|."""
-    return float(from_bits(to_bits(x) & EXPONENT_BITS))
-
-
-@inlined
 def round_again(x: float, normal: float, shifter: float) -> float:
-    """Round a float64 to nearest, without a branch.
+    """Round a float to nearest, without a branch.
 
     The last place of c is the format's last place at x, so the hardware's own rounding of
-    x + c does the work. A `shifter` of zero leaves x alone, which is right for float64.
+    x + c does the work. A `shifter` of zero leaves x alone, which is right for x's own format.
     """
     scale = binade(x)
     c = (scale if scale > normal else normal) * shifter

@@ -36,13 +36,15 @@ def threads(count: int) -> Iterator[None]:
 
 
 def share(work: Callable[[int, int, int], int], tasks: int) -> int:
-    """Run `work(tally, part, parts)` for each part, and gather the events. Give part 0's result."""
+    """Run `work(tally, part, parts)` for each part and gather the events, or give its refusal."""
     outer, parts = tally.current.get(), min(_limit.get(), tasks)
     tallies = [tally.Events(outer.thorough, outer.members) for _ in range(1, parts)]
+    if refusal := work(outer.address, 0, 1 << 40):  # This part is empty, so it only checks.
+        return refusal
     with ThreadPoolExecutor(parts) as pool:
         for part, own in enumerate(tallies, 1):
             pool.submit(work, own.address, part, parts)
-        result = work(outer.address, 0, parts)
+        work(outer.address, 0, parts)
     for own in tallies:
         outer.merge(own)
-    return result
+    return 0

@@ -4,8 +4,20 @@ A walk is a table with a row for each axis, fastest first. A row holds the axis'
 how far a step along it moves each operand, in bytes, and the logical position, in operations.
 """
 
-from lab.arithmetic.compiled.compiler import inlined, shared
-from lab.arithmetic.compiled.machine import Pointer, floats_at, integers_at, ndarray_at, transpose
+from collections.abc import Callable
+from functools import cache
+
+from lab.arithmetic.compiled.compiler import function_pointer, inlined, shared
+from lab.arithmetic.compiled.machine import (
+    INTEGER,
+    Pointer,
+    call,
+    integers_at,
+    ndarray_at,
+    pointer_to,
+    transposer,
+    width_of,
+)
 
 TILE = 1024
 STRIP = 8 * TILE  # A tile that is transposed needs eight rows.
@@ -115,9 +127,12 @@ def count_planes(table: Table, rank: int) -> int:
 def locate(
     table: Table, rank: int, operands: tuple[int, int, int, int], plane: int, at: Table
 ) -> None:
-    """Put each operand's address, and the position, at the corner of a plane into `at`."""
+    """Put each operand's address, and the position, at the corner of a plane into `at`.
+
+    Its second row gets the operands' widths.
+    """
     for column in range(4):
-        at[column] = ndarray_at(operands[column])[0]
+        at[column], at[ROW + column] = ndarray_at(operands[column])[0], width_of(operands[column])
     at[POSITION] = 0
     for row in range(2, rank):
         plane, index = divmod(plane, table[row * ROW + LENGTH])
@@ -125,59 +140,110 @@ def locate(
             at[column] += index * table[row * ROW + column]
 
 
-# Where a tile lies: its first element, and the distances to the next row and the next column.
-Place = tuple[int, int, int]
+# Where a tile lies: its first element, the distances to the next row and the next column, and the
+# bytes in an element.
+Place = tuple[int, int, int, int]
 
 
 @inlined
 def place(table: Table, at: Table, column: int, row: int, across: int) -> Place:
     """The tile that starts `row` steps along axis 1 and `across` steps along axis 0."""
     down, right = table[ROW + column], table[column]
-    return at[column] + row * down + across * right, down, right
+    return at[column] + row * down + across * right, down, right, at[ROW + column]
 
 
 @inlined
-def contiguous(tile: Place, rows: int, columns: int) -> bool:
-    return (columns == 1 or tile[2] == 8) and (rows == 1 or tile[1] == 8 * columns)
+def packed(address: int, columns: int, width: int) -> Place:
+    return address, columns * width, width, width
 
 
 @inlined
-def gather(tile: Place, rows: int, columns: int, buffer: int) -> int:
+def contiguous(tile: Place, rows: int, columns: int, width: int) -> bool:
+    in_a_run = (columns == 1 or tile[2] == width) and (rows == 1 or tile[1] == width * columns)
+    return in_a_run and tile[3] == width
+
+
+@inlined
+def gather(tile: Place, rows: int, columns: int, buffer: int, width: int, copier: int) -> int:
     """The address of the tile as one run: where it lies if it can be, or else in `buffer`."""
-    if contiguous(tile, rows, columns):
+    if contiguous(tile, rows, columns, width):
         return tile[0]
-    copy((buffer, 8 * columns, 8), tile, rows, columns)
+    copy(packed(buffer, columns, width), tile, rows, columns, copier)
     return buffer
 
 
+def _copier(to_width: int, width: int) -> Callable[[Place, Place, int, int], None]:
+    written_at, read_at = pointer_to(to_width), pointer_to(width)
+    transpose = transposer(to_width, width)
+
+    def copy(target: Place, source: Place, rows: int, columns: int) -> None:
+        (to, to_down, to_right, _), (at, down, right, _) = target, source
+        crosswise = to_right == to_width and down == width and right not in (0, width)
+        if crosswise and min(rows, columns) >= 8:
+            for j in range(0, columns, 8):
+                for i in range(0, rows, 8):
+                    row, column = min(i, rows - 8), min(j, columns - 8)  # The last blocks overlap.
+                    corner = to + row * to_down + to_width * column
+                    transpose(corner, to_down, at + width * row + column * right, right)
+            return
+        if columns < 8 and rows > columns:
+            rows, columns, to_down, to_right, down, right = (
+                columns, rows, to_right, to_down, right, down
+            )  # fmt: skip
+        for row in range(rows):
+            out, values = written_at(to + row * to_down), read_at(at + row * down)
+            # The first two cases are special only in that the compiler can vectorise them.
+            if to_right == to_width and right == width:
+                for i in range(columns):
+                    out[i] = values[i]
+            elif to_right == to_width and right == 0:
+                value = values[0]
+                for i in range(columns):
+                    out[i] = value
+            else:
+                for i in range(columns):
+                    out[i * (to_right // to_width)] = values[i * (right // width)]
+
+    copy.__qualname__ = f"copy_{width}_to_{to_width}"  # Machine code is linked by name.
+    return shared(copy)
+
+
+copy_words, copy_singles, widen, narrow = (
+    _copier(*pair) for pair in ((8, 8), (4, 4), (8, 4), (4, 8))
+)
+
+
 @shared
-def copy(target: Place, source: Place, rows: int, columns: int) -> None:
-    (to, to_down, to_right), (at, down, right) = target, source
-    if to_right == 8 and down == 8 and right not in (0, 8) and min(rows, columns) >= 8:
-        for j in range(0, columns, 8):
-            for i in range(0, rows, 8):
-                row, column = min(i, rows - 8), min(j, columns - 8)  # The last blocks overlap.
-                transpose(
-                    to + row * to_down + 8 * column, to_down, at + 8 * row + column * right, right
-                )
+def copy(target: Place, source: Place, rows: int, columns: int, copier: int) -> None:
+    """Numbers of 4 bytes go through the function at `copier`, which is compiled only if needed."""
+    if min(target[3], source[3]) == 4:
+        call(copier, (*target, *source, rows, columns))
         return
-    if columns < 8 and rows > columns:
-        rows, columns, to_down, to_right, down, right = (
-            columns, rows, to_right, to_down, right, down
-        )  # fmt: skip
-    for row in range(rows):
-        out, values = floats_at(to + row * to_down), floats_at(at + row * down)
-        # The first two cases are special only in that the compiler can vectorise them.
-        if to_right == 8 and right == 8:
-            for i in range(columns):
-                out[i] = values[i]
-        elif to_right == 8 and right == 0:
-            value = values[0]
-            for i in range(columns):
-                out[i] = value
+    for word in range(0, source[3], 8):
+        copy_words(shifted(target, word), shifted(source, word), rows, columns)
+
+
+@inlined
+def shifted(tile: Place, offset: int) -> Place:
+    return tile[0] + offset, tile[1], tile[2], tile[3]
+
+
+@cache
+def narrow_copier() -> int:
+    def kernel(
+        to: int, to_down: int, to_right: int, to_width: int, at: int, down: int, right: int,
+        width: int, rows: int, columns: int,
+    ) -> int:  # fmt: skip
+        target, source = (to, to_down, to_right, to_width), (at, down, right, width)
+        if to_width == width:
+            copy_singles(target, source, rows, columns)
+        elif width == 4:
+            widen(target, source, rows, columns)
         else:
-            for i in range(columns):
-                out[i * (to_right >> 3)] = values[i * (right >> 3)]
+            narrow(target, source, rows, columns)
+        return 0
+
+    return function_pointer(kernel, INTEGER(*[INTEGER] * 10), "copier")
 
 
 @shared

@@ -1,66 +1,32 @@
-"""The engine for binary formats of up to 53 bits: float64 arrays and compiled kernels."""
+"""The engine for binary formats of up to 53 bits: arrays of floats and compiled kernels."""
 
 import sys
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 
 import gmpy2
 import numpy as np
 from numpy import ndarray
 
 from lab.arithmetic import codes
-from lab.arithmetic.codes import ADD, CONVERT, MULTIPLY
-from lab.arithmetic.compiled import kernels, loops, threading
-from lab.arithmetic.compiled.loops import room
+from lab.arithmetic.codes import ADD, CONVERT
+from lab.arithmetic.compiled import loops
+from lab.arithmetic.compiled.exact_sums import exact_sums
 from lab.arithmetic.conversions import Exact, exact, to_float
 from lab.arithmetic.engines.binary_functions import high_and_low
-from lab.arithmetic.engines.interface import Answer, Data, Ranked
-from lab.arithmetic.engines.layout import allocate, allocate_fold
+from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
+from lab.arithmetic.engines.layout import MANY, allocate
+from lab.arithmetic.engines.looping import CompiledEngine
+from lab.arithmetic.engines.recipes import binary_recipes
 from lab.arithmetic.engines.sums import SummingEngine
 from lab.arithmetic.exact import as_numbers, each
+from lab.arithmetic.formats import FORMATS
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.tally import current
 
-FOREIGN = "a lab array's buffer must hold aligned float64 numbers"
-
-
-class Recipes(dict[int, int]):
-    """The address of each operation's recipe, whose kernel is compiled when first needed."""
-
-    def __init__(self, engine: "BinaryEngine") -> None:
-        format, rounder, stream = engine.format, engine.rounder, engine.stream
-        # Rounding twice is harmless with 2p + 2 bits in between and no risk of leaving float64.
-        narrow = format.precision <= 25 and format.emin > -450 and format.emax < 450
-        native = (format.precision, format.emin) == (53, -1022)
-        twice = (
-            (narrow or native) and rounder.mode == codes.NEAREST and engine.arithmetic.subnormals
-        )
-        self.table = np.zeros(len(codes.OPERATIONS), kernels.RECIPE)
-        self.table["operation"] = range(len(self.table))
-        for name, value in {
-            "mode": rounder.mode,
-            "twice": twice,
-            "key": stream.key if stream else 0,
-            "normal": 2.0**format.emin,
-            "least": 2.0**rounder.least,
-            "epsilon": 2 * format.u,
-            "shifter": 0 if native else 1.5 * 2.0 ** (53 - format.precision),
-            "largest": to_float(rounder.largest),
-            "infinity": to_float(rounder.infinity),
-        }.items():
-            self.table[name] = value
-        if not native:
-            self.table["twice"][[codes.FMA, codes.SHARE]] = False
-
-    def __missing__(self, operation: int) -> int:
-        recipe = self.table[operation]
-        mode = codes.NEAREST_TWICE if recipe["twice"] else int(recipe["mode"])
-        recipe["quick"] = kernels.quick_kernel(operation, mode)
-        recipe["careful"] = kernels.careful_kernel()
-        self[operation] = self.table.ctypes.data + operation * self.table.itemsize
-        return self[operation]
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def _size(number: object) -> float:
@@ -70,24 +36,31 @@ def _size(number: object) -> float:
     return value if isinstance(value, float) else min(max(to_float(value), -largest), largest)
 
 
-class BinaryEngine(SummingEngine):
+class BinaryEngine(CompiledEngine):
     dtype = float
 
     def __init__(self, arithmetic: Arithmetic, accumulator: SummingEngine | None) -> None:
         super().__init__(arithmetic, accumulator)
-        self.recipes, self.largest = Recipes(self), to_float(self.rounder.largest)
+        self.recipes = binary_recipes(arithmetic, self.rounder)
+        self.largest = to_float(self.rounder.largest)
+        # A large array is held in 4 bytes if the format allows. A small one is not worth it.
+        self.kinds = FLOAT64, FLOAT32 if FORMATS["float32"].holds(self.format) else FLOAT64
+        self.exactly = arithmetic.accumulate == "exact"
 
     @cached_property
     def _one(self) -> Callable[..., float]:
         return loops.compiled_one()
 
-    @cached_property
-    def _elementwise(self) -> Callable[..., int]:
-        return loops.compiled_elementwise()
+    def values(self, data: Data) -> Data:
+        return data if type(data) is float else data.astype(float, copy=False)
 
-    @cached_property
-    def _fold(self) -> Callable[..., int]:
-        return loops.compiled_fold()
+    def convert(self, data: Data, source: Engine) -> Data:
+        if isinstance(source, BinaryEngine):
+            return self.apply(CONVERT, data, data, data)
+        return super().convert(data, source)
+
+    def copy(self, data: Data, order: str) -> Data:
+        return data.astype(self.kinds[data.size >= MANY], order)
 
     def store(self, values: Numbers) -> Data:
         if type(values) is float or (type(values) is int and abs(values) <= 2**53):
@@ -142,44 +115,30 @@ class BinaryEngine(SummingEngine):
         if type(x) is not ndarray or type(y) is not ndarray or type(z) is not ndarray:
             if out is None and ndarray not in (type(x), type(y), type(z)):
                 return self.one(operation, x, y, z)
-            first = np.asarray(x, float)
-            x, y, z = first, np.asarray(y, float), first if z is x else np.asarray(z, float)
-        if out is None:
-            result = allocate(x, y, z)
-        elif out.flags.writeable:
-            result = out
-        else:
-            raise ValueError("the output array is read-only")
-        start = self.stream.take(result.size) if self.stream else 0
-        recipe, tally = self.recipes[operation], current.get().address
-        while refusal := self._elementwise(recipe, tally, start, room.address, result, x, y, z):
-            if refusal == loops.FOREIGN:
-                raise TypeError(FOREIGN)
-            if refusal == loops.MISFIT:
-                shape = np.broadcast(x, y, z).shape
-                raise ValueError(f"a result of shape {shape} does not fit in {result.shape}")
-            x, y, z = x.copy(), y.copy(), z.copy()
+            first = np.asarray(x)
+            x, y, z = first, np.asarray(y), first if z is x else np.asarray(z)
+        result = self.map(operation, x, y, z, out, current.get().address)
         return result if result.ndim else result.item()
 
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
-        combine, multiply = self.recipes[operation], 0 if y is None else self.recipes[MULTIPLY]
-        y = x if y is None else y
-        out = allocate_fold(x, y, axis, scans)
-        terms = out.size if scans else out.size * x.shape[axis]
-        start = self.stream.take(2 * terms) if self.stream else 0
-        job = combine, multiply, start, out, x, y, -1 - axis, scans
-        if terms >= threading.WORTHWHILE:
-            refusal = threading.share(partial(self._fold, *job), out.size)
-        else:
-            refusal = terms and self._fold(*job, current.get().address, 0, 1)
-        if refusal:
-            raise TypeError(FOREIGN)
+        out = self.reduce(operation, x, y, axis, scans)
         return out if out.ndim else out.item()
+
+    def total(self, x: Data, y: Data | None, axis: int, scans: bool = False) -> Data:
+        if self.exactly and x.size and not scans and not current.get().thorough:
+            parts = exact_sums(x, y, axis, self.rounder.mode == codes.DOWN)
+            if parts is not None:
+                high, low = parts  # They need all of a float64, so the result has one too.
+                result = self.apply(codes.FMA, high, 1.0, low, np.empty_like(high))
+                self.rounder.reserve(high.size)  # as many random bits as the slow way takes
+                return result
+        return super().total(x, y, axis, scans)
 
     def function(self, name: str, *operands: Data) -> Data:
         x, y = np.asarray(operands[0]), np.asarray(operands[-1])
-        out = allocate(x, np.empty_like(y, float) if y.dtype.hasobject else y, x)
-        vectors = [np.broadcast_to(part, out.shape).flatten() for part in operands]
+        out = allocate(x, y, x, (FLOAT64, FLOAT64))  # The two parts need all of a float64.
+        vectors = [np.broadcast_to(part, out.shape).flatten() for part in (x, y)[: len(operands)]]
+        vectors = [part if part.dtype == object else part.astype(float) for part in vectors]
         parts = high_and_low(name, vectors, self.rounder, self.recipes[CONVERT])
         high, low = (part.reshape(out.shape) for part in parts)
         slots = current.get().slots

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lab.arithmetic import codes
-from lab.arithmetic.compiled.approximation import approximation, compiled_doubt
-from lab.arithmetic.compiled.functions import TRUSTED_BITS
+from lab.arithmetic.compiled.elementary.approximation import approximation, compiled_doubt
+from lab.arithmetic.compiled.elementary.functions import TRUSTED_BITS
 from lab.arithmetic.conversions import to_float
 from lab.arithmetic.engines import elementary
 from lab.arithmetic.engines.rounder import Rounder

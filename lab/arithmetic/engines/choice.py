@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from lab.arithmetic.engines.binary import BinaryEngine
 from lab.arithmetic.engines.interface import Engine
+from lab.arithmetic.engines.quad import QuadEngine
 from lab.arithmetic.engines.software import DecimalEngine, WideEngine
 from lab.arithmetic.engines.sums import SummingEngine
 from lab.arithmetic.formats import FORMATS, DecimalFormat, WideFormat
@@ -36,6 +37,8 @@ def _build(arithmetic: Arithmetic, *what_equality_ignores: object) -> SummingEng
     wider = _own_engine(arithmetic.accumulator()) if arithmetic.accumulate else None
     if isinstance(arithmetic.format, DecimalFormat):
         return DecimalEngine(arithmetic, wider)
+    if arithmetic.format == FORMATS["float128"] and not arithmetic.stream:
+        return QuadEngine(arithmetic, wider)
     if isinstance(arithmetic.format, WideFormat):
         return WideEngine(arithmetic, wider)
     return BinaryEngine(arithmetic, wider)

@@ -46,9 +46,17 @@ class Engine(ABC):
         """Round another engine's data to the format."""
         return self.store(source.values(data))
 
-    def adopt(self, data: Data, source: "Engine") -> Data:
-        """Take over data from another engine of an equal arithmetic."""
+    def adopt(self, data: Data) -> Data:
+        """Take over the `values` of an equal arithmetic."""
         return data
+
+    def copy(self, data: Data, order: str) -> Data:
+        return data.copy(order)
+
+    @property
+    def transparent(self) -> "Engine":
+        """An engine of the same arithmetic that can compute on `values` as they are."""
+        return self
 
     def values(self, data: Data) -> Data:
         """The data as plain numbers, exactly: floats, decimals or MPFR numbers."""

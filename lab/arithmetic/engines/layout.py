@@ -3,6 +3,7 @@
 The order decides whether a later `ravel` or `reshape` is a view, and never a bit of the answer.
 """
 
+import math
 from functools import lru_cache
 from types import EllipsisType
 
@@ -11,40 +12,43 @@ from numpy import empty, nditer
 
 from lab.arithmetic.kinds import Exacts, Shape
 
-LARGE = 1 << 16
+Kinds = tuple[np.dtype[np.generic], np.dtype[np.generic]]  # for few numbers, and for MANY
+OBJECTS: Kinds = np.dtype(object), np.dtype(object)
+MANY, LARGE = 1 << 12, 1 << 16
 
 
-def _like(*operands: Exacts) -> Exacts:
+def _like(kind: np.dtype[np.generic], *operands: Exacts) -> Exacts:
     """NumPy's own iterator allocates its missing last operand."""
-    return nditer((*operands, None), ("zerosize_ok", "refs_ok")).operands[-1]
+    kinds = [*[None] * len(operands), kind]
+    return nditer((*operands, None), ("zerosize_ok", "refs_ok"), op_dtypes=kinds).operands[-1]
 
 
-def allocate(x: Exacts, y: Exacts, z: Exacts) -> Exacts:
+def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
     """Room for an elementwise result."""
+    shape, size = _broadcast(x.shape, y.shape)
     if z is not x:
-        return _like(x, y, z)
-    shape, other = x.shape, y.shape
-    full = shape if shape == other else _broadcast(shape, other)
-    if len(full) < 2 or (x.flags.c_contiguous and y.flags.c_contiguous):
-        out = empty(full, x.dtype)
+        return _like(kinds[max(size, z.size) >= MANY], x, y, z)
+    kind = kinds[size >= MANY]
+    if len(shape) < 2 or (x.flags.c_contiguous and y.flags.c_contiguous):
+        out = empty(shape, kind)
     else:
-        out = _like(x, y)
-    if out.size < LARGE or out.dtype.hasobject or full != shape or not x.flags.forc:
+        out = _like(kind, x, y)
+    if size < LARGE or kind.hasobject or shape != x.shape or not x.flags.forc:
         return out
     # Vectors that straddle two cache lines cost a fifth of a long operation's time.
-    strides, size = out.strides, out.size
+    strides = out.strides
     del out
-    room = empty(size + 7)
-    return np.ndarray(full, float, room, -room.ctypes.data % 64, strides)
+    room = empty(size + 16, kind)
+    return np.ndarray(shape, kind, room, -room.ctypes.data % 64, strides)
 
 
-def allocate_fold(x: Exacts, y: Exacts, axis: int, scans: bool) -> Exacts:
+def allocate_fold(x: Exacts, y: Exacts, axis: int, scans: bool, kinds: Kinds) -> Exacts:
     """Room for the sums along a negative axis that is not empty."""
     if scans:
-        return allocate(x, x, x)
-    if len(shape := _broadcast(x.shape, y.shape, axis)) < 2:
-        return empty(shape, x.dtype)
-    return _like(x[_first(axis)], y[_first(axis)])
+        return allocate(x, x, x, kinds)
+    shape, size = _broadcast(x.shape, y.shape, axis)
+    kind = kinds[size >= MANY]
+    return empty(shape, kind) if len(shape) < 2 else _like(kind, x[_first(axis)], y[_first(axis)])
 
 
 def _first(axis: int) -> tuple[EllipsisType | int | slice, ...]:
@@ -52,9 +56,9 @@ def _first(axis: int) -> tuple[EllipsisType | int | slice, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _broadcast(first: Shape, second: Shape, without: int = 0) -> Shape:
-    """The shape that two others broadcast to, less the negative axis `without`."""
+def _broadcast(first: Shape, second: Shape, without: int = 0) -> tuple[Shape, int]:
+    """The shape that two others broadcast to, less the negative axis `without`; and its size."""
     shape = list(np.broadcast_shapes(first, second))
     if without:
         del shape[without]
-    return tuple(shape)
+    return tuple(shape), math.prod(shape)

@@ -21,9 +21,9 @@ from lab.arithmetic.compiled.kernels import absorbs
 from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines import elementary
 from lab.arithmetic.engines.interface import Data, Engine, Ranked
-from lab.arithmetic.engines.layout import allocate, allocate_fold
+from lab.arithmetic.engines.layout import OBJECTS, allocate, allocate_fold
 from lab.arithmetic.engines.ranking import ranks
-from lab.arithmetic.engines.sums import SummingEngine
+from lab.arithmetic.engines.sums import PAIRWISE_BLOCK, SummingEngine
 from lab.arithmetic.exact import (
     as_numbers,
     as_written,
@@ -46,6 +46,19 @@ FORMULAS: dict[int, Callable[..., Exact]] = {
     SQRT: np.sqrt,
     FMA: lambda x, y, z: x * y + z,
 }
+UFUNCS: dict[int, np.ufunc] = {
+    ADD: np.add,
+    SUBTRACT: np.subtract,
+    MULTIPLY: np.multiply,
+    DIVIDE: np.divide,
+}
+UNUSUAL = (
+    decimal.Overflow,
+    decimal.Subnormal,
+    decimal.Clamped,
+    decimal.InvalidOperation,
+    decimal.DivisionByZero,
+)
 
 
 class SoftwareEngine(SummingEngine):
@@ -83,7 +96,9 @@ class SoftwareEngine(SummingEngine):
         if values.ndim < 2:
             return values[()]
         first, *others = (np.asarray(x, object) for x in operands)
-        out = allocate(first, *[*others, first, first][:2])
+        out = allocate(
+            first, [*others, first][0], [first, *others][-1] if others[1:] else first, OBJECTS
+        )
         out[...] = values
         return out
 
@@ -92,7 +107,7 @@ class SoftwareEngine(SummingEngine):
             np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)
         ]
         *lanes, n = operands[0].shape
-        result = allocate_fold(x, x if y is None else y, axis, scans)
+        result = allocate_fold(x, x if y is None else y, axis, scans, OBJECTS)
         out = np.moveaxis(result, axis, -1) if scans else result[..., None]
         call = self.rounder.reserve(2 * operands[0].size)
         combine, multiply = self._stepper(operation), self._stepper(MULTIPLY)
@@ -219,9 +234,41 @@ class DecimalEngine(SoftwareEngine):
             }
         if mode == codes.NEAREST:  # The library's square root ignores the mode.
             self.library[SQRT] = context.sqrt
+        # With this range, the library flags whatever needs the careful route.
+        self.flagging = context.copy()
+        self.flagging.Emin, self.flagging.Emax = self.format.emin + 1, self.format.emax - 1
 
     def store(self, values: Numbers) -> Data:
         return super().store(as_written(values))
+
+    def _natively(self, compute: Callable[[], Data]) -> Data | None:
+        """Let NumPy loop over the library's own operators. None if anything unusual happened."""
+        if not self.library or tally.current.get().thorough:
+            return None
+        with decimal.localcontext(self.flagging) as context:
+            result, flags = compute(), context.flags
+        return None if any(flags[signal] for signal in UNUSUAL) else result
+
+    def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
+        ufunc = UFUNCS.get(operation)
+        result = ufunc and self._natively(lambda: ufunc(x, y))
+        if result is None or (out is not None and np.shape(result) != out.shape):
+            return super().apply(operation, x, y, z, out)
+        if out is None:
+            return result
+        out[...] = result
+        return out
+
+    def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
+        def compute() -> Data:
+            terms = x if y is None else x * y
+            return (UFUNCS[operation].accumulate if scans else UFUNCS[operation].reduce)(
+                terms, axis
+            )
+
+        small = y is None or np.broadcast(x, y).size <= PAIRWISE_BLOCK
+        result = self._natively(compute) if small and operation in UFUNCS else None
+        return super().fold(operation, x, y, axis, scans) if result is None else result
 
     def convert(self, data: Data, source: Engine) -> Data:
         return super().store(source.values(data))

@@ -112,4 +112,5 @@ class SummingEngine(Engine):
         return exact(lowest), self.rounder.largest
 
     def _between(self, data: Data, lowest: Exact, highest: Exact) -> Mask | bool:
-        return np.asarray(each(lambda x: x == x and lowest <= exact(x) < highest, data), bool)
+        inside = each(lambda x: x == x and lowest <= exact(x) < highest, self.values(data))
+        return np.asarray(inside, bool)

@@ -34,11 +34,11 @@ def test_none_is_not_a_number(call, name):
         call(L([1, 2], name))
 
 
-@pytest.mark.parametrize("kind", [object, np.float32, np.int64, ">f8"])
+@pytest.mark.parametrize("kind", [object, np.float16, complex, np.int64, ">f8"])
 def test_no_kernel_reads_a_buffer_of_another_type(kind):
     x = wrap(np.ones(5, kind), engine_for("float16"))
     for compute in (lambda: x + x), (lambda: x.__iadd__(1)), x.sum:
-        with pytest.raises(TypeError, match="float64"):
+        with pytest.raises(TypeError, match="buffer"):
             compute()
 
 

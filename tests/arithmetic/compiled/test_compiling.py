@@ -19,7 +19,7 @@ def test_two_first_uses_at_once_leave_a_cache_with_only_what_they_needed(tmp_pat
     for process in [start(SCRIPT, tmp_path) for _ in range(2)]:
         assert process.communicate()[0] == "2048.0\n"
     kernels = {path.name.split(".")[1].split("_")[0] for path in tmp_path.rglob("*.nbi")}
-    assert kernels == {"one", "careful", "convert", "add"}
+    assert kernels == {"one", "careful"}
     assert start(SCRIPT, tmp_path).communicate() == ("2048.0\n", "")
 
 

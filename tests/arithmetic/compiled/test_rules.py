@@ -34,6 +34,7 @@ def instructions_in_python(monkeypatch):
     hard_cases()  # This may compile kernels, which need the real instructions.
     monkeypatch.setattr(rules, "to_bits", lambda x: int(np.float64(x).view(np.int64)))
     monkeypatch.setattr(rules, "from_bits", lambda bits: float(np.int64(bits).view(float)))
+    monkeypatch.setattr(rules, "binade", lambda x: rules.from_bits(rules.to_bits(x) & 0x7FF << 52))
     monkeypatch.setattr(rules, "fma", lambda *xyz: float(gmpy2.ieee(64).fma(*xyz)))
 
 

@@ -9,8 +9,8 @@ from oracles import assert_same_bits, mpfr_results
 
 import lab
 from lab.arithmetic import as_arithmetic
-from lab.arithmetic.compiled.approximation import approximation
-from lab.arithmetic.compiled.functions import FUNCTIONS, TRUSTED_BITS
+from lab.arithmetic.compiled.elementary.approximation import approximation
+from lab.arithmetic.compiled.elementary.functions import FUNCTIONS, TRUSTED_BITS
 from lab.arithmetic.engines.elementary import MPFR_NAMES
 
 SPECIAL = [0.0, -0.0, 1, -1, 2, 3, 8, 0.5, 100, 709.7, -745, 1e-300, 5e-324, 1e300, np.inf, np.nan]

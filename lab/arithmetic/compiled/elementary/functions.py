@@ -11,8 +11,7 @@ import gmpy2
 import numpy as np
 
 from lab.arithmetic.compiled.compiler import inlined
-from lab.arithmetic.compiled.kernels import power_of_two
-from lab.arithmetic.compiled.wide import (
+from lab.arithmetic.compiled.elementary.wide import (
     Wide,
     add,
     divide,
@@ -23,6 +22,7 @@ from lab.arithmetic.compiled.wide import (
     tidy,
     wide,
 )
+from lab.arithmetic.compiled.kernels import power_of_two
 from lab.arithmetic.conversions import Exact, exact, to_float
 
 TRUSTED_BITS = 75

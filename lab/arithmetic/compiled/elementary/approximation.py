@@ -8,7 +8,7 @@ from numba import types
 
 from lab.arithmetic import codes
 from lab.arithmetic.compiled.compiler import entry_point, inlined
-from lab.arithmetic.compiled.functions import FUNCTIONS
+from lab.arithmetic.compiled.elementary.functions import FUNCTIONS
 from lab.arithmetic.compiled.kernels import moderate, recipe_at
 from lab.arithmetic.compiled.machine import FLOAT, INTEGER
 from lab.arithmetic.compiled.rules import Grid, round_once, two_sum
