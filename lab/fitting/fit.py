@@ -2,21 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from html import escape
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lab.arithmetic import Array
-from lab.arithmetic.conversions import to_float
+from lab.arithmetic.conversions import to_flint, to_float
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask
+from lab.fitting import quick
 from lab.fitting.outcome import Outcome
-from lab.fitting.stored import Index
+from lab.fitting.stored import Index, StoredProblem
 from lab.fitting.truth import Truth
 from lab.reference.digits import as_fraction, root
 from lab.reference.rational import ExactProblem
+from lab.reference.rounding import RSS_NUDGE, significant, thousandths
 from lab.reference.solutions import condition, relative_residual
 from lab.solvers.solution import Step
 
@@ -98,19 +101,30 @@ class Fit:
 
     def _measure(
         self,
-        measure: Callable[[Index, Exacts], object],
+        quickly: Callable[[Floats], Floats] | None,
+        exactly: Callable[[Index, Exacts], object],
         failure: float,
         x: Array | None = None,
-        n: int | None = None,
+        each: bool = False,
     ) -> Floats:
-        """`measure` of each solution vector, which gives one number, or else n."""
-        batch, sides = self.problem.batch, self.problem.sides
+        """One figure for each solution vector, or for `each` of its coefficients.
+
+        `quickly` takes all the vectors, and what it leaves NaN is done `exactly`.
+        """
+        batch, sides, n = self.problem.batch, self.problem.sides, self.problem.A.shape[-1]
         values = (self._outcome.solution.x if x is None else x).exact()
-        results = np.full(batch + (() if n is None else (n,)) + sides, failure)
-        for index in np.ndindex(batch + sides):
+        results = np.empty(values.shape if each else batch + sides)
+        indices: Iterable[Sequence[int]] = product(*map(range, batch + sides))
+        if quickly:
+            with np.errstate(all="ignore"):
+                found = quickly(np.asfortranarray(values.reshape(-1, n, math.prod(sides))))
+            found[self.problem.overflowed.ravel()] = failure
+            results[...] = found.reshape(results.shape)
+            indices = np.argwhere(np.isnan(found).any(1).reshape(batch + sides)).tolist()
+        for index in map(tuple, indices):
             member, column = index[: len(batch)], index[len(batch) :]
-            if not self.problem.overflowed[member]:
-                results[(*member, ..., *column)] = measure(index, values[(*member, ALL, *column)])
+            lost, vector = self.problem.overflowed[member], values[(*member, ALL, *column)]
+            results[(*member, ..., *column)] = failure if lost else exactly(index, vector)
         return results
 
     def _truth(self, index: Index) -> Truth:
@@ -120,13 +134,27 @@ class Fit:
             self._truths[index] = Truth(self.problem, index, self._rcond, int(kept))
         return self._truths[index]
 
-    def _digits_of(self, x: Array | None) -> float | Floats:
-        return _plain(self._measure(lambda i, x: self._truth(i).digits(x.tolist(), ALL), 0.0, x))
+    def _solutions(self) -> tuple[quick.Levels, quick.Levels]:
+        if self._rcond is None:
+            return quick.solutions(self.problem)
+        truths = list(map(self._truth, np.ndindex(self.problem.batch + self.problem.sides)))
+        return quick.truncated_solutions(truths, math.prod(self.problem.sides))
 
-    def _by_coefficient(self, score: Callable[[Truth, Exacts], Callable[[slice], float]]) -> Floats:
-        n = self.problem.A.shape[-1]
-        parts = [slice(j, j + 1) for j in range(n)]
-        return self._measure(lambda i, x: list(map(score(self._truth(i), x), parts)), 0.0, n=n)
+    def _digits(self, x: Array | None = None, of_data: bool = False, each: bool = False) -> Floats:
+        def quickly(x: Floats) -> Floats:
+            return quick.digits(self.problem, self._solutions(), None if of_data else x, each)
+
+        def exactly(index: Index, x: Exacts) -> float | list[float]:
+            truth = self._truth(index)
+            score = truth.data_digits if of_data else partial(truth.digits, x.tolist())
+            return [score(slice(j, j + 1)) for j in range(len(x))] if each else score(ALL)
+
+        suits = quick.suits(self.problem, truncates=self._rcond is not None)
+        found = self._measure(quickly if suits else None, exactly, 0.0, x, each)
+        return thousandths(found, self.arithmetic.format.digits)
+
+    def _digits_of(self, x: Array | None) -> float | Floats:
+        return _plain(self._digits(x))
 
     @cached_property
     def digits(self) -> float | Floats:
@@ -136,40 +164,51 @@ class Fit:
     @cached_property
     def data_digits(self) -> float | Floats:
         """Digits that storing the data left in the exact solution, whatever the algorithm."""
-        return _plain(self._measure(lambda i, _: self._truth(i).data_digits(ALL), 0.0))
+        return _plain(self._digits(of_data=True))
 
     @cached_property
     def coefficient_digits(self) -> Floats:
         """`digits` for each coefficient on its own."""
-        return self._by_coefficient(lambda truth, x: partial(truth.digits, x.tolist()))
+        return self._digits(each=True)
 
     @cached_property
     def coefficient_data_digits(self) -> Floats:
         """`data_digits` for each coefficient on its own."""
-        return self._by_coefficient(lambda truth, _: truth.data_digits)
+        return self._digits(of_data=True, each=True)
 
     # The stored problem, and how well x fits it.
 
-    def _of_stored(self, measure: Callable[[ExactProblem, Exacts], float]) -> float | Floats:
+    def _of_stored(
+        self,
+        quickly: Callable[[StoredProblem, Floats], Floats] | None,
+        exactly: Callable[[ExactProblem, Exacts], float],
+    ) -> Floats:
         def of_finite(index: Index, x: Exacts) -> float:
             finite = None not in map(as_fraction, x.tolist())
-            return measure(self.problem.stored(index), x) if finite else math.inf
+            return exactly(self.problem.stored(index), x) if finite else math.inf
 
-        return _plain(self._measure(of_finite, math.inf))
+        first = partial(quickly, self.problem) if quickly and quick.suits(self.problem) else None
+        return self._measure(first, of_finite, math.inf)
 
     @cached_property
     def cond(self) -> float | Floats:
         """The 2-norm condition number of the stored A."""
-        problem, members = self.problem, np.ndindex(self.problem.batch)
-        values = [
-            math.inf if problem.overflowed[i] else condition(problem.stored(i)) for i in members
-        ]
-        return _plain(np.reshape(values, problem.batch))
+        problem, values = self.problem, np.full(self.problem.batch, np.nan)
+        if quick.suits(problem):
+            with np.errstate(all="ignore"):
+                values = quick.cond(problem).reshape(problem.batch)
+        values[problem.overflowed] = math.inf
+        for index in map(tuple, np.argwhere(np.isnan(values)).tolist()):
+            values[index] = condition(problem.stored(index))
+        return _plain(values)
 
     @cached_property
     def rss(self) -> float | Floats:
         """The exact sum of squared residuals of x on the stored data."""
-        return self._of_stored(lambda exact, x: to_float(exact.residual_squared(x)))
+        nudge = 1 + to_flint(RSS_NUDGE)
+        return _plain(
+            self._of_stored(quick.rss, lambda exact, x: to_float(exact.residual_squared(x) * nudge))
+        )
 
     @cached_property
     def backward_error(self) -> float | Floats:
@@ -179,8 +218,11 @@ class Fit:
         it is Karlson and Waldén's estimate, in the Frobenius norm of A.
         """
         if self._square:
-            return self._of_stored(relative_residual)
-        return self._of_stored(lambda exact, x: root(exact.backward_error_squared(x)))
+            return _plain(self._of_stored(None, relative_residual))
+        values = self._of_stored(
+            quick.backward_error, lambda exact, x: root(exact.backward_error_squared(x))
+        )
+        return _plain(significant(values, quick.BACKWARD_DIGITS))
 
     # Display.
 

@@ -5,9 +5,8 @@ from typing import cast
 import numpy as np
 
 from lab.arithmetic import Array
-from lab.arithmetic.conversions import to_float
-from lab.arithmetic.exact import each
 from lab.arithmetic.kinds import Exacts, Floats, Mask
+from lab.reference.inputs import nearest_floats
 from lab.solvers import back_substitute, cholesky
 from lab.solvers.batches import identity
 
@@ -28,7 +27,7 @@ def clearly_independent(stored: Array, given: Exacts | None) -> Mask:
 
 def _distance_to_dependence(numbers: Exacts) -> tuple[Floats, Floats]:
     """A lower bound on the least singular value of unit columns, and the shortest column."""
-    A = np.asarray(each(to_float, numbers), float) if numbers.dtype == object else numbers
+    A = nearest_floats(numbers)
     A = np.asfortranarray(A if A.shape[-2] >= A.shape[-1] else A.mT)
     with np.errstate(all="ignore"):
         G = A.T @ A if A.ndim == 2 else np.einsum("...ki,...kj->...ij", A, A)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -16,12 +16,21 @@ from lab.arithmetic import (
     as_arithmetic,
     codes,
 )
+from lab.arithmetic.conversions import Flint, to_float
 from lab.arithmetic.exact import as_written
-from lab.arithmetic.kinds import Exacts, Integers, Mask, Numbers, Shape
+from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.tally import watch
 from lab.fitting.independence import clearly_independent
 from lab.fitting.running import chunks
-from lab.reference.inputs import checked_problem, full_shapes, require_finite
+from lab.reference.digits import as_fraction
+from lab.reference.enclosures import Enclosure, FloatProblems, around, stacked
+from lab.reference.inputs import (
+    are_fractions,
+    checked_problem,
+    full_shapes,
+    nearest_floats,
+    require_finite,
+)
 from lab.reference.rational import ExactProblem
 
 # A member of the batch and, if b has columns, one of those.
@@ -36,6 +45,37 @@ def _part(A: Exacts, b: Exacts, index: Index) -> tuple[Exacts, Exacts]:
     return A[member], np.zeros(A.shape[-2])
 
 
+def _as_stack(A: Exacts, b: Exacts) -> FloatProblems:
+    A = A.reshape(-1, *A.shape[-2:])
+    return FloatProblems(A, b.reshape(*A.shape[:2], -1))
+
+
+def _between(lows: list[Flint], highs: list[Flint]) -> Enclosure:
+    middle, low, radius = around([as_fraction(value) for value in lows])
+    widths = [to_float(high - low) for low, high in zip(lows, highs, strict=True)]
+    return Enclosure(middle, low, radius + widths)
+
+
+class StandIns(NamedTuple):
+    """Floats that round as some fractions do, and are stored far more quickly."""
+
+    nearest: Floats  # for float64, to nearest
+    odd: Floats  # for two bits fewer or less, in every mode but the stochastic one
+
+
+def _stand_ins(numbers: Exacts) -> StandIns | None:
+    if not are_fractions(numbers):
+        return None
+    near = nearest_floats(numbers)
+    if numbers[~((abs(near) > 1e-300) & (abs(near) < 1e300))].astype(bool).any():
+        return None
+    odd, moves = near.copy("K"), near.view(np.int64) % 2 == 0
+    true, even = numbers[moves], near[moves]
+    beyond = np.where(true > even, np.inf, np.where(true < even, -np.inf, even))
+    odd[moves] = np.nextafter(even, beyond)
+    return StandIns(near, odd)
+
+
 class GivenProblem:
     """A checked, exact copy of the user's data, with each member's exact solution on demand."""
 
@@ -47,6 +87,38 @@ class GivenProblem:
         if index not in self._members:
             self._members[index] = ExactProblem(*_part(self.A, self.b, index))
         return self._members[index]
+
+    @cached_property
+    def _stand_ins(self) -> tuple[StandIns | None, StandIns | None]:
+        return _stand_ins(self.A), _stand_ins(self.b)
+
+    def to_store(self, arithmetic: Arithmetic) -> Iterator[Exacts]:
+        """A and b, or floats that `arithmetic` rounds to the same numbers."""
+        format = arithmetic.format
+        narrow = format.radix == 2 and format.precision <= 51 and not arithmetic.stream
+        for numbers, floats in zip((self.A, self.b), self._stand_ins, strict=True):
+            if floats and (narrow or str(arithmetic) == "float64"):
+                yield floats.odd if narrow else floats.nearest
+            else:
+                yield numbers
+
+    def enclosure(self, level: int) -> Enclosure:
+        """That of every solution whose A has full column rank."""
+        floats = self.A.dtype == self.b.dtype == float
+        return self._floats.enclosure(level) if floats else self._around_exact
+
+    @cached_property
+    def _floats(self) -> FloatProblems:
+        return _as_stack(self.A, self.b)
+
+    @cached_property
+    def _around_exact(self) -> Enclosure:
+        batch, sides = self.A.shape[:-2], self.b.shape[self.A.ndim - 1 :]
+        parts = [
+            _between(*one.bounds) if one.rank == one.n else Enclosure.unknown(one.n)
+            for one in map(self, np.ndindex(batch + sides))
+        ]
+        return stacked(parts, math.prod(sides))
 
     def as_typed(self, index: Index) -> ExactProblem:
         """The problem with its floats read as they print."""
@@ -72,12 +144,25 @@ class StoredProblem:
         decimal = self.arithmetic.format.radix == 10
         self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)  # type: ignore[arg-type]
         with watch(members=math.prod(given.A.shape[:-2])) as seen:
-            self.A, self.b = array(given.A, self.arithmetic), array(given.b, self.arithmetic)
+            self.A, self.b = (array(x, self.arithmetic) for x in given.to_store(self.arithmetic))
         self.overflowed = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(self.batch)
 
     @cached_property
     def given(self) -> GivenProblem:
         return GivenProblem(self.A, self.b)
+
+    @cached_property
+    def floats(self) -> FloatProblems:
+        """The stored data, if float64 holds their format."""
+        return _as_stack(self.A.exact(), self.b.exact())
+
+    @cached_property
+    def is_unchanged(self) -> bool:
+        """Whether `floats` are the data as given."""
+        return self._as_given or all(
+            given.dtype == float and np.array_equal(stored, given.reshape(stored.shape))
+            for stored, given in ((self.floats.b, self.given.b), (self.floats.A, self.given.A))
+        )
 
     @property
     def batch(self) -> Shape:

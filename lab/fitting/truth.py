@@ -5,8 +5,10 @@ from functools import cached_property
 from lab.arithmetic.conversions import Exact, Flint
 from lab.fitting.stored import Index, StoredProblem
 from lab.reference.digits import as_fraction, score, squared_error
+from lab.reference.enclosures import Enclosure
 from lab.reference.rational import ExactProblem
 from lab.reference.solutions import ranks, truncated
+from lab.reference.subspaces import TruncatedProblem
 
 ROUNDING = 4  # A singular value this many u (of the largest) from the threshold may go either way.
 NEGLIGIBLE = 1e-16  # the squared share of its scale under which a coefficient may be a typed zero
@@ -58,6 +60,21 @@ class Truth:
         if self._has_noise:
             return _fractions(self.stored.x_within(self.given))
         return self._solve(self.stored, self._stored_rank)
+
+    @cached_property
+    def _truncations(self) -> tuple[TruncatedProblem, TruncatedProblem]:
+        tolerance = self.problem.arithmetic.u * 1e-9
+        stored = TruncatedProblem(self.stored, self._stored_rank, tolerance)
+        if self.given is self.stored:
+            return stored, stored
+        rank = self._rank(self.given, self._stored_rank)
+        return stored, TruncatedProblem(self.given, rank, tolerance)
+
+    def enclosure(self, which: int, level: int) -> Enclosure:
+        """That of the stored (0) or the given (1) solution, where an `rcond` truncates."""
+        if self.problem.overflowed[self.index[: len(self.problem.batch)]] or self._has_noise:
+            return Enclosure.unknown(self.stored.n)
+        return self._truncations[which].enclosure(level)
 
     def digits(self, x: list[object], part: slice) -> float:
         """The algorithm's. The stored problem is no judge if its solution only fits noise."""

@@ -3,13 +3,18 @@
 import math
 from functools import cached_property
 
+import gmpy2
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
-from lab.arithmetic.conversions import Flint, ratio
-from lab.arithmetic.kinds import Exacts
+from lab.arithmetic.conversions import Flint, ratio, to_flint
+from lab.arithmetic.kinds import Exacts, Floats
+from lab.reference.enclosures import SAFE, SLACK, Inverse
+from lab.reference.inputs import are_fractions, nearest_floats
+from lab.reference.pairs import U
 
 WORD = 61
+LARGE = 40  # From this many columns, bounds on a solution are much quicker than its fractions.
 BLOCK = 1 << 16  # the most entries that are Python integers at one time
 
 
@@ -26,6 +31,11 @@ def as_integers(values: Exacts) -> tuple[Flint, Flint]:
             integers = integers * 2**step + fmpz_mat(*values.shape, words.ravel().tolist())
             step = WORD
         return integers, 1 << shift if shift > 0 else fmpq(2) ** shift
+    if are_fractions(values):
+        fractions = [value or 0 for value in values.ravel().tolist()]
+        multiple = gmpy2.lcm(*{value.denominator for value in fractions})
+        integers = [int(value * multiple) for value in fractions]
+        return fmpz_mat(*values.shape, integers), int(multiple)
     ratios = [ratio(value) for value in values.ravel().tolist()]
     denominators = {bottom for _, bottom in ratios}
     common = math.lcm(*denominators)
@@ -73,6 +83,11 @@ class ExactProblem:
         return ExactProblem, (self.A, self.b)  # FLINT's matrices cannot be pickled.
 
     @cached_property
+    def floats(self) -> Floats:
+        """The float64 matrix nearest to A."""
+        return nearest_floats(self.A)
+
+    @cached_property
     def moments(self) -> tuple[Flint, Flint, Flint]:
         """A^T A, A^T b and b^T b."""
         n, full = self.n, gram(np.concatenate([self.A, self.b[:, None]], axis=1))
@@ -104,6 +119,28 @@ class ExactProblem:
             return self.lifted(G.solve(c))
         except ZeroDivisionError:
             return self.lifted(_solve_within(_row_space(G), G, c))
+
+    @cached_property
+    def bounds(self) -> tuple[list[Flint], list[Flint]]:
+        """A lower and an upper one on each entry of x, at most 1e-40 of its size apart."""
+        with np.errstate(all="ignore"):
+            found = self._refined() if self.m >= self.n >= LARGE else None
+        return found or (self.x, self.x)
+
+    def _refined(self) -> tuple[list[Flint], list[Flint]] | None:
+        """By steps in float64 on the exact normal equations."""
+        (G, c, _), A = self.moments, self.floats[None]
+        inverse, x = Inverse(A.mT @ A, (self.m + 3) * U), fmpq_mat(self.n, 1)
+        for _ in range(10):
+            step, error = inverse.solve(nearest_floats(np.array([(c - G * x).tolist()])))
+            radius = (SLACK * (error + SAFE**-3) / inverse.d).ravel()
+            if not np.isfinite(radius).all():
+                break
+            x += as_matrix(step[0])
+            sides = list(zip(x.entries(), map(to_flint, radius), strict=True))
+            if all(2 * 10**40 * r <= abs(value) for value, r in sides):
+                return [value - r for value, r in sides], [value + r for value, r in sides]
+        return None
 
     def x_within(self, other: "ExactProblem") -> list[Flint]:
         """The best x among those that `other`, of lower rank, could have as its shortest."""

@@ -8,14 +8,13 @@ import mpmath
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq_mat
 
-from lab.arithmetic.conversions import REFERENCE_BITS, Flint, Mpf, to_flint, to_float, to_mpmath
-from lab.arithmetic.exact import each
-from lab.arithmetic.kinds import Exacts, Numbers
+from lab.arithmetic.conversions import REFERENCE_BITS, Flint, Mpf, to_flint, to_mpmath
+from lab.arithmetic.kinds import Exacts, Floats, Numbers
 from lab.reference.inputs import checked_problem, checked_rcond
 from lab.reference.rational import ExactProblem, gram
+from lab.reference.rounding import significant
 
-DIGITS, CHECKED_DIGITS = 60, 45
-CLEAR = 1e-13  # LAPACK's singular values are within this share of the largest, for each column.
+DIGITS, CHECKED_DIGITS, COND_DIGITS = 60, 45, 10
 
 
 def lstsq(A: Numbers, b: Numbers, rcond: float | None = None) -> list[Mpf]:
@@ -60,13 +59,26 @@ def _spectrum(problem: ExactProblem, digits: int) -> tuple[mpmath.MPContext, Mpf
     return mp, *mp.eigsy(G), c
 
 
+def lapack_error(m: int, n: int) -> float:
+    """LAPACK's singular values are within this share of the largest, with a wide margin."""
+    return 2e-15 * (min(m, n) + math.sqrt(max(m, n)))
+
+
+def _rough_singular_values(problem: ExactProblem, scaled: bool = False) -> Floats | None:
+    """LAPACK's, as shares of the largest; `scaled`, those of A with unit columns."""
+    A = problem.floats
+    sizes = abs(A).max(0 if scaled else None, initial=0)
+    if not A.size or not np.all((sizes > 1e-140) & (sizes < 1e140)):
+        return None
+    s = np.linalg.svdvals(A / np.linalg.norm(A, axis=0) if scaled else A)
+    return np.asarray(s / s[0])
+
+
 def ranks(problem: ExactProblem, *thresholds: float) -> list[int]:
     """How many singular values exceed each share of the largest."""
-    A = np.asarray(each(to_float, problem.A), float) if problem.A.dtype == object else problem.A
-    if A.size and 1e-200 < abs(A).max() < 1e200:
-        s = np.linalg.svdvals(A)
-        if (abs(s[:, None] / s[0] - thresholds) > CLEAR * problem.n).all():
-            return [int(np.count_nonzero(s > share * s[0])) for share in thresholds]
+    s = _rough_singular_values(problem)
+    if s is not None and (abs(s[:, None] - thresholds) > lapack_error(*problem.A.shape)).all():
+        return [int(np.count_nonzero(s > share)) for share in thresholds]
     if not any(thresholds):
         return [problem.rank] * len(thresholds)
     sizes = singular_values(problem)
@@ -104,11 +116,20 @@ def truncated(problem: ExactProblem, rank: int) -> list[Flint]:
     return x  # Only a tie between a kept and a dropped value, or a zero x, fails to settle.
 
 
-def condition(problem: ExactProblem, scaled: bool = False) -> float:
-    """The 2-norm condition number, to 10 digits; `scaled`, that of A with unit columns.
+def condition(problem: ExactProblem, scaled: bool = False, digits: int = COND_DIGITS) -> float:
+    """The 2-norm condition number, to that many digits; `scaled`, that of A with unit columns."""
+    s, error = _rough_singular_values(problem, scaled), lapack_error(problem.m, problem.n)
+    if s is not None and s[-1] > 2 * error and not (scaled and problem.m < problem.n):
+        low, high = significant(1 / (s[-1] + np.array([2, -2]) * error), digits)
+        if low == high:
+            return float(low)
+    return float(significant(np.array(_enclosed_condition(problem, scaled)), digits))
 
-    It is the root of |G| |G^-1|. The inverse is enclosed in ball arithmetic, and a largest
-    eigenvalue is well conditioned, so float64 is enough for the norms.
+
+def _enclosed_condition(problem: ExactProblem, scaled: bool) -> float:
+    """The root of |G| |G^-1|, with the inverse enclosed in ball arithmetic.
+
+    A largest eigenvalue is well conditioned, so float64 is enough for the norms.
     """
     G = problem.moments[0] if scaled else problem.small_system[0]
     n = G.nrows()
@@ -123,7 +144,7 @@ def condition(problem: ExactProblem, scaled: bool = False) -> float:
                 ball = arb_mat([[ball[i, j] * d[i] * d[j] for j in range(n)] for i in range(n)])
             norms = [_largest_eigenvalue(M) for M in (ball, ball.inv(nonstop=True))]
             if None not in norms:
-                return float(f"{float((norms[0] * norms[1]).sqrt()):.9e}")
+                return float((norms[0] * norms[1]).sqrt())
         bits *= 2
 
 
