@@ -1,10 +1,12 @@
 """`lab list`, `lab run` and `lab report`."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
+from lab.cli.progress import progress
 from lab.experiments import catalogue
 from lab.experiments._command import Command, load, out_option, require_writable
 
@@ -53,13 +55,13 @@ def run(context: click.Context, everything: bool, words: tuple[str, ...]) -> Non
         raise click.UsageError("either name at least one experiment from `lab list`, or say --all")
     if unknown := [name for name in names if name not in catalogue()]:
         raise click.UsageError(f"there is no experiment {unknown[0]!r}; `lab list` shows them")
-    if everything:
-        _run_all(_checked(context, _every_job(options)))
-    else:
-        for each in _checked(
-            context, {load(catalogue()[n]): options for n in dict.fromkeys(names)}
-        ):
-            _run_one(each)
+    with progress("Loading the experiments") as announce:
+        if everything:
+            _run_all(_checked(context, _every_job(options)), announce)
+        else:
+            jobs = {load(catalogue()[name]): options for name in dict.fromkeys(names)}
+            for each in _announced(_checked(context, jobs), announce):
+                _run_one(each)
 
 
 def _split(words: tuple[str, ...]) -> tuple[list[str], list[Option]]:
@@ -112,21 +114,30 @@ def _checked(
     return ready
 
 
+def _announced(
+    ready: list[click.Context], announce: Callable[[str], None]
+) -> Iterator[click.Context]:
+    for number, each in enumerate(ready, 1):
+        announce(f"Experiment {number} of {len(ready)}: {each.command.name}")
+        yield each
+
+
 def _run_one(ready: click.Context) -> None:
     with ready:
         ready.command.invoke(ready)
 
 
-def _run_all(ready: list[click.Context]) -> None:
+def _run_all(ready: list[click.Context], announce: Callable[[str], None]) -> None:
     """An experiment that cannot run costs neither the others nor the page."""
     out, failed = ready[0].params["out"], []
     require_writable(out)
-    for each in ready:
+    for each in _announced(ready, announce):
         try:
             _run_one(each)
         except click.ClickException as error:
             click.echo(f"{each.command.name}: {error.format_message()}", err=True)
             failed.append(str(each.command.name))
+    announce("Writing the page")
     _write_page(out)
     if failed:
         raise click.ClickException(f"could not run {', '.join(failed)}")
@@ -137,7 +148,8 @@ def _run_all(ready: list[click.Context]) -> None:
 def report(out: Path) -> None:
     """Write index.html: one offline page with the results that are in DIR."""
     require_writable(out)
-    _write_page(out)
+    with progress("Writing the page"):
+        _write_page(out)
 
 
 def _write_page(out: Path) -> None:

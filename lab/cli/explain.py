@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 import lab
+from lab.cli.progress import progress
 from lab.experiments._command import Command, formats_option
 
 
@@ -31,10 +32,12 @@ def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...]) -> Non
     arguments = [_argument(text) for text in args]
     sys.path.insert(0, str(path.parent))  # as when Python runs a script
     try:
-        function = runpy.run_path(filename, run_name=path.stem).get(name)
-        if function is not None:
-            for format in formats:
-                click.echo(f"{lab.explain(function, *arguments, arithmetic=format)}\n")
+        with progress(f"Loading {path.name}") as announce:
+            function = runpy.run_path(filename, run_name=path.stem).get(name)
+            if function is not None:
+                for format in formats:
+                    announce(f"Following {name} in {format}")
+                    click.echo(f"{lab.explain(function, *arguments, arithmetic=format)}\n")
     except Exception as error:
         lines = [
             f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == filename

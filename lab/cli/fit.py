@@ -4,12 +4,12 @@ import io
 import os
 import shlex
 import sys
-import textwrap
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from lab.cli.progress import progress
 from lab.experiments._command import (
     Command,
     formats_option,
@@ -74,31 +74,29 @@ def fit(
 
     FILE is CSV, TSV, .xlsx, columns of text or one of NIST's .dat files; - reads standard input.
     """
-    from lab.data.readers.files import read_file
-    from lab.data.readers.regression import read_regression
-
     if out:
         require_writable(out)
         _protect_input(file, out)
-    source = read_file(file, encoding, sheet, decimal)
-    regression = read_regression(source, intercept=not no_intercept, decimal=decimal, **model)
-    del source  # as large as the file, and the fits need the room
-    for note in regression.notes:
-        click.echo(note, err=True)
+    with progress("" if file.isatty() else "Reading the file") as announce:
+        from lab.analysis.comparison import compare
+        from lab.data.readers.files import read_file
+        from lab.data.readers.regression import read_regression
+        from lab.fitting.stored import GivenProblem
 
-    from lab.analysis.comparison import compare
-    from lab.fitting.stored import GivenProblem
-    from lab.report.regression import FitReport
+        source = read_file(file, encoding, sheet, decimal)
+        regression = read_regression(source, intercept=not no_intercept, decimal=decimal, **model)
+        del source  # as large as the file, and the fits need the room
+        for note in regression.notes:
+            click.echo(note, err=True)
+        given = GivenProblem(regression.A, regression.b)
+        scores = compare(given, formats, methods, announce)
 
-    given = GivenProblem(regression.A, regression.b)
-    report = FitReport(
-        regression.target, regression.names, given(), compare(given, formats, methods)
-    )
-    if as_json:
-        click.echo(report.json())
-    else:
-        click.echo("\n\n".join([*map(str, report.tables()), textwrap.fill(report.advice(), 100)]))
-    if out:
-        question = f"How many digits does the fit of {regression.target} keep?"
-        report.result().save(out, "fit", question, shlex.join(["lab", *sys.argv[1:]]))
-        click.echo(f"Saved {out / 'fit'}.md, with its data and plot.", err=True)
+        announce("Writing the report")
+        from lab.report.regression import FitReport
+
+        report = FitReport(regression.target, regression.names, given(), scores)
+        click.echo(report.json() if as_json else report.text())
+        if out:
+            question = f"How many digits does the fit of {regression.target} keep?"
+            report.result().save(out, "fit", question, shlex.join(["lab", *sys.argv[1:]]))
+            click.echo(f"Saved {out / 'fit'}.md, with its data and plot.", err=True)

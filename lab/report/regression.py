@@ -1,6 +1,7 @@
 """The report of `lab fit`: reference coefficients, and the digits that each method keeps."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,9 @@ import mpmath
 import numpy as np
 import pandas as pd
 
+from lab.analysis.comparison import Score
 from lab.arithmetic import as_arithmetic
+from lab.arithmetic.conversions import Exact
 from lab.reference import solutions as reference
 from lab.reference.rational import ExactProblem
 from lab.report import escaping
@@ -23,26 +26,36 @@ class FitReport:
     target: str
     names: Sequence[str]
     exact: ExactProblem
-    results: pd.DataFrame
+    scores: Sequence[Score]
+
+    @property
+    def results(self) -> pd.DataFrame:
+        return pd.DataFrame(self.scores)
 
     def _coefficients(self, digits: int) -> list[dict[str, str]]:
-        values = (reference.as_mpmath(value) for value in self.exact.x)
-        texts = (
-            mpmath.nstr(x, digits, strip_zeros=False) if x else f"{0:.{digits}f}" for x in values
-        )
+        def text(value: Exact) -> str:
+            x = reference.as_mpmath(value)
+            return str(mpmath.nstr(x, digits, strip_zeros=False)) if x else f"{0:.{digits}f}"
+
+        texts, highs = (list(map(text, bounds)) for bounds in self.exact.bounds)
+        if texts != highs:
+            texts = list(map(text, self.exact.x))
         return [{"name": name, "value": text} for name, text in zip(self.names, texts, strict=True)]
+
+    def text(self) -> str:
+        return "\n\n".join([*map(str, self.tables()), textwrap.fill(self.advice(), 100)])
 
     def json(self) -> str:
         columns = ["format", "method", "digits", "data_digits", "status"]
         content = {
             "coefficients": self._coefficients(30),
-            "results": self.results[columns].to_dict("records"),
+            "results": [{name: getattr(score, name) for name in columns} for score in self.scores],
         }
         return json.dumps(content, indent=2)
 
     def tables(self) -> list[Table]:
         exact = self.exact
-        given, scaled = (reference.condition(exact, scaled) for scaled in (False, True))
+        given, scaled = (reference.condition(exact, scaled, digits=3) for scaled in (False, True))
         caption = f"Exact coefficients for {self.target}, from {exact.m:,} rows. "
         if exact.rank < exact.n:
             caption += (
@@ -60,7 +73,7 @@ class FitReport:
         ]
 
     def advice(self) -> str:
-        return advice(self.results, self.exact.m)
+        return advice(self.scores, self.exact.m)
 
     def _dependences(self) -> str:
         """Which columns add nothing to the others."""

@@ -63,7 +63,7 @@ def read_regression(
 
     A, names = [], []
     if intercept:
-        A, names = [_fractions([Decimal(1)] * len(b))], ["intercept"]
+        A, names = [np.full(len(b), gmpy2.mpq(1), object)], ["intercept"]
     for name, x in zip(map(sheet.title, xs), map(_fractions, columns), strict=True):
         if centre or standardise:
             x -= x.sum() / len(x)
