@@ -5,6 +5,7 @@ import platform
 import re
 import tempfile
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import pandas as pd
 from tabulate import tabulate
 
 import lab
-from benchmarks import features, race, races
+from benchmarks import features, measuring, race, races
 from lab.fitting.problem import METHOD_NAMES
 from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
@@ -88,7 +89,8 @@ def main(only: str, publish: bool) -> None:
             if re.search(only, f"lstsq {method}"):
                 solves.append(features.solve(method, rng))
                 click.echo("; ".join(map(": ".join, solves[-1].items())))
-        for name, measure in features.measurements(Path(folder), rng):
+        cases = (each.measurements(Path(folder), rng) for each in (measuring, features))
+        for name, measure in chain(*cases):
             if re.search(only, name):
                 timings.append({"feature": name, "measured": measure()})
                 click.echo("{}: {}".format(*timings[-1].values()))
