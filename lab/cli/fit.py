@@ -1,9 +1,12 @@
 """`lab fit`."""
 
+import gc
 import io
 import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,6 +33,17 @@ def _protect_input(file: BinaryIO, out: Path) -> None:
     ):
         if path.exists() and os.path.samestat(source, path.stat()):
             raise ValueError(f"the results would replace the input, {path}; choose another --out")
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Python would search a large file's rows for reference cycles again and again."""
+    resume = gc.enable if gc.isenabled() else gc.disable
+    gc.disable()
+    try:
+        yield
+    finally:
+        resume()
 
 
 @click.command(cls=Command)
@@ -83,9 +97,12 @@ def fit(
         from lab.data.readers.regression import read_regression
         from lab.fitting.stored import GivenProblem
 
-        source = read_file(file, encoding, sheet, decimal)
-        regression = read_regression(source, intercept=not no_intercept, decimal=decimal, **model)
-        del source  # as large as the file, and the fits need the room
+        with _without_collecting():
+            source = read_file(file, encoding, sheet, decimal)
+            regression = read_regression(
+                source, intercept=not no_intercept, decimal=decimal, **model
+            )
+            del source  # as large as the file, and the fits need the room
         for note in regression.notes:
             click.echo(note, err=True)
         given = GivenProblem(regression.A, regression.b)

@@ -102,7 +102,7 @@ class Fit:
     def _measure(
         self,
         quickly: Callable[[Floats], Floats] | None,
-        exactly: Callable[[Index, Exacts], object],
+        exactly: Callable[[Index, Exacts], float | list[float]],
         failure: float,
         x: Array | None = None,
         each: bool = False,
@@ -123,8 +123,9 @@ class Fit:
             indices = np.argwhere(np.isnan(found).any(1).reshape(batch + sides)).tolist()
         for index in map(tuple, indices):
             member, column = index[: len(batch)], index[len(batch) :]
-            lost, vector = self.problem.overflowed[member], values[(*member, ALL, *column)]
-            results[(*member, ..., *column)] = failure if lost else exactly(index, vector)
+            vector: tuple[int | slice, ...] = (*member, ALL, *column)
+            lost = self.problem.overflowed[member]
+            results[vector if each else index] = failure if lost else exactly(index, values[vector])
         return results
 
     def _truth(self, index: Index) -> Truth:
@@ -135,7 +136,7 @@ class Fit:
         return self._truths[index]
 
     def _solutions(self) -> tuple[quick.Levels, quick.Levels]:
-        if self._rcond is None:
+        if self._rcond is None or quick.is_harmless(self._rcond, self.problem):
             return quick.solutions(self.problem)
         truths = list(map(self._truth, np.ndindex(self.problem.batch + self.problem.sides)))
         return quick.truncated_solutions(truths, math.prod(self.problem.sides))

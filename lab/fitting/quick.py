@@ -12,7 +12,7 @@ import numpy as np
 from lab.arithmetic import FORMATS
 from lab.arithmetic.kinds import Floats
 from lab.fitting.stored import StoredProblem
-from lab.fitting.truth import NEGLIGIBLE, Truth
+from lab.fitting.truth import NEGLIGIBLE, SMALL, Truth
 from lab.reference import pairs
 from lab.reference.enclosures import SLACK, Enclosure, Inverse, lengths, safe, stacked
 from lab.reference.pairs import Pair, U
@@ -24,7 +24,6 @@ Levels = Callable[[int], Enclosure]
 LEVELS = (0, 0), (1, 0), (1, 1), (2, 2)  # of the stored and the given solution, cheapest first
 FEW = 1 / 500  # This share of a batch is quicker to do exactly than by another level.
 BACKWARD_DIGITS = 8
-SMALL = 100  # Up to this many entries in all, the exact route is the quicker.
 
 
 def suits(problem: StoredProblem, truncates: bool = False) -> bool:
@@ -41,6 +40,8 @@ def digits(
     floats, limit = problem.floats, problem.arithmetic.format.digits
     columns = np.sqrt(np.diagonal(floats.G, axis1=1, axis2=2))[:, :, None]
     tiny = SLACK * NEGLIGIBLE**0.5 * floats.b_length / safe(size(columns))
+    if x is None and problem.is_unchanged:
+        return np.full(tiny.shape, limit)
     found = np.full(tiny.shape, np.nan)
     if x is not None:
         found[~np.isfinite(x if each else abs(x).max(1, keepdims=True))] = 0
@@ -73,6 +74,12 @@ def solutions(problem: StoredProblem) -> tuple[Levels, Levels]:
     return stored, stored if problem.is_unchanged else problem.given.enclosure
 
 
+def is_harmless(rcond: float, problem: StoredProblem) -> bool:
+    """Whether it is too small to truncate any member, even by a near miss."""
+    given = problem.floats if problem.is_unchanged else problem.given.floats
+    return all(each and each.keeps_all(2 * rcond) for each in (problem.floats, given))
+
+
 def truncated_solutions(truths: Sequence[Truth], sides: int) -> tuple[Levels, Levels]:
     """The same under an `rcond`, from the truths of each member and right-hand side."""
 
@@ -83,12 +90,24 @@ def truncated_solutions(truths: Sequence[Truth], sides: int) -> tuple[Levels, Le
 
 
 def cond(problem: StoredProblem) -> Floats:
-    G, (m, n) = problem.floats.G, problem.A.shape[-2:]
+    """From the eigenvalues of A^T A. Kato and Temple's bound can sharpen the least."""
+    A, G, (m, n) = problem.floats.A, problem.floats.G, problem.A.shape[-2:]
     trace = safe(np.trace(G, axis1=1, axis2=2))
-    values = np.linalg.eigvalsh(np.where(trace[:, None, None] > 0, G, 0))
-    least, most, doubt = values[:, 0], values[:, -1], (m * U + lapack_error(n, n)) * trace
-    bounds = (np.sqrt((most + e) / (least - e)) for e in (-doubt, doubt))
-    return agreed(*(significant(bound, COND_DIGITS) for bound in bounds))
+    G, doubt = np.where(trace[:, None, None] > 0, G, 0), (m * U + lapack_error(n, n)) * trace
+    values = np.asarray(np.linalg.eigvalsh(G), float)
+
+    def settled(least: Floats, error: Floats) -> Floats:
+        ratios = ((values[:, -1] + s * doubt) / np.maximum(least - s * error, 0) for s in (-1, 1))
+        return agreed(*(significant(np.sqrt(ratio), COND_DIGITS) for ratio in ratios))
+
+    found = settled(values[:, 0], doubt)
+    if n == 1 or np.isnan(found).mean() <= FEW:
+        return found
+    v = np.asfortranarray(np.linalg.eigh(G)[1][:, :, :1])
+    length = (lengths(pairs.matmul(A, Pair(v, 0 * v)).high) / lengths(v)).ravel()
+    rounding = (m + n + 10) * U * length**2 + 3 * pairs.matmul_error(n) * trace
+    gap = np.maximum(values[:, 1] - doubt - length**2 - rounding, 0)
+    return np.where(np.isnan(found), settled(length**2, rounding + 4 * doubt**2 / gap), found)
 
 
 def rss(problem: StoredProblem, x: Floats) -> Floats:

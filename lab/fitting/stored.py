@@ -104,12 +104,11 @@ class GivenProblem:
 
     def enclosure(self, level: int) -> Enclosure:
         """That of every solution whose A has full column rank."""
-        floats = self.A.dtype == self.b.dtype == float
-        return self._floats.enclosure(level) if floats else self._around_exact
+        return self.floats.enclosure(level) if self.floats else self._around_exact
 
     @cached_property
-    def _floats(self) -> FloatProblems:
-        return _as_stack(self.A, self.b)
+    def floats(self) -> FloatProblems | None:
+        return _as_stack(self.A, self.b) if self.A.dtype == self.b.dtype == float else None
 
     @cached_property
     def _around_exact(self) -> Enclosure:

@@ -11,6 +11,7 @@ from lab.reference.solutions import ranks, truncated
 from lab.reference.subspaces import TruncatedProblem
 
 ROUNDING = 4  # A singular value this many u (of the largest) from the threshold may go either way.
+SMALL = 100  # Up to this many entries, exact arithmetic is quicker than any bound.
 NEGLIGIBLE = 1e-16  # the squared share of its scale under which a coefficient may be a typed zero
 
 
@@ -45,7 +46,10 @@ class Truth:
         """Whether storing made dependent columns independent, and no truncation undoes that."""
         if self.given is self.stored:
             return False
-        stored, given = (each[self.index[: each.ndim]] for each in self.problem.ranks)
+        if self.given.A.size <= SMALL:
+            stored, given = self.stored.rank, self.given.rank
+        else:
+            stored, given = (each[self.index[: each.ndim]] for each in self.problem.ranks)
         return bool(given < stored and given <= self._stored_rank)
 
     def _solve(self, exact: ExactProblem, rank: int) -> list[Exact]:

@@ -45,7 +45,8 @@ def stacked(parts: Sequence[Enclosure], sides: int) -> Enclosure:
 
 def _is_tiny(A: Floats) -> bool:
     """Many small matrices are quickest with the batch as the innermost loop."""
-    return len(A) > A.shape[1] * A.shape[2] and min(A.shape[1:]) < 8
+    members, m, n = map(int, A.shape)
+    return members > m * n and min(m, n) < 8
 
 
 def product(A: Floats, B: Floats) -> Floats:
@@ -107,6 +108,11 @@ class FloatProblems:
         self.G, self.b_length = product(self.A.mT, self.A), safe(lengths(self.b))
         self.inverse = Inverse(self.G, A.shape[1] * U)
         self._enclosures: list[Enclosure] = []
+
+    def keeps_all(self, share: float) -> bool:
+        """Whether every singular value is surely above that share of its matrix's largest."""
+        d, size = self.inverse.d, self.inverse.size
+        return bool(np.all(d.min(1, keepdims=True) > SLACK * share * np.sqrt(size) * lengths(d)))
 
     def _terms(self, x: Pair) -> Floats:
         """A bound on the lengths of the columns of |b| + |A| |x|."""

@@ -54,8 +54,8 @@ def _sum_of_products(x: Floats, y: Pair) -> Pair:
 
 def matmul(A: Floats, X: Pair) -> Pair:
     """A X for a stack of matrices, to within `matmul_error` times |A| |X|, barring underflow."""
-    high, low = (np.moveaxis(part, 1, 0)[:, :, None, :] for part in X)
-    return two_sum(*_sum_of_products(np.moveaxis(A, 2, 0)[..., None], Pair(high, low)))
+    rows = Pair(*(part.swapaxes(0, 1)[:, :, None, :] for part in X))
+    return two_sum(*_sum_of_products(np.moveaxis(A, 2, 0)[..., None], rows))
 
 
 def matmul_error(terms: int) -> float:

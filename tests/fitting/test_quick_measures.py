@@ -34,6 +34,8 @@ def measures(monkeypatch, small, *arguments):
     """All of them, with the exact route for every problem up to `small` entries."""
     monkeypatch.setattr(quick, "SMALL", small)
     fit = lab.lstsq(*arguments)
+    if small:  # Nor may LAPACK's singular values settle κ.
+        monkeypatch.setattr(lab.reference.solutions, "_rough_singular_values", lambda *_: None)
     return {name: getattr(fit, name) for name in MEASURES}
 
 
@@ -55,6 +57,14 @@ def test_a_batch_gets_the_figures_of_the_exact_route(monkeypatch, format, method
     quickly, exactly = (measures(monkeypatch, small, *arguments) for small in (0, np.inf))
     for name in MEASURES:
         np.testing.assert_array_equal(quickly[name], exactly[name], name)
+
+
+@pytest.mark.parametrize("rcond", [1e-7, 0.0099, 0.0101])
+def test_an_rcond_near_or_below_every_singular_value_changes_nothing(monkeypatch, rcond):
+    rng = np.random.default_rng(5)
+    A, b = map(np.array, zip(*(problem(rng, "plain", 100) for _ in range(5)), strict=True))
+    arguments = A, b, "svd", "float32", rcond
+    np.testing.assert_equal(*(measures(monkeypatch, small, *arguments) for small in (0, np.inf)))
 
 
 def digits_by_definition(x, true, limit):

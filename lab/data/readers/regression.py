@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import starmap
 
 import gmpy2
 import numpy as np
@@ -81,7 +82,7 @@ def read_regression(
 
 
 def _fractions(numbers: list[Decimal]) -> NDArray[np.object_]:
-    return np.fromiter((gmpy2.mpq(*x.as_integer_ratio()) for x in numbers), object, len(numbers))
+    return np.fromiter(starmap(gmpy2.mpq, map(Decimal.as_integer_ratio, numbers)), object)
 
 
 def _check_size(rows: int, features: int, degree: int, intercept: bool) -> None:
