@@ -60,8 +60,8 @@ def digits(
             for sign in (-1, 1)
         )
         figures = agreed(*(thousandths(bound, limit) for bound in bounds))
-        # What may be zero as given has a scale of its own, which only the exact route can tell.
-        is_nonzero = size(given.high) > tiny + SLACK * size(given.radius)
+        # What may be zero has a scale of its own, which only the exact route can tell.
+        is_nonzero = (scale > doubt) & (size(given.high) > tiny + SLACK * size(given.radius))
         found = np.where(np.isnan(found) & is_nonzero, figures, found)
         if np.isnan(found).any(1).mean() <= FEW:
             break

@@ -67,6 +67,12 @@ def test_an_rcond_near_or_below_every_singular_value_changes_nothing(monkeypatch
     np.testing.assert_equal(*(measures(monkeypatch, small, *arguments) for small in (0, np.inf)))
 
 
+def test_a_coefficient_that_storing_makes_zero_is_scored_on_the_scale_of_b(monkeypatch):
+    arguments = [[1, 0], [1, 1]], [1, 1 + 1e-5], lambda A, b: b * [1, 0.01], "float16"
+    found = measures(monkeypatch, 0, *arguments)["coefficient_digits"]
+    assert found[1] == pytest.approx(2.15, abs=0.01)
+
+
 def digits_by_definition(x, true, limit):
     with mpmath.workdps(200):
         x, true = (mpmath.matrix([mpmath.mpf(each) for each in part]) for part in (x, true))
