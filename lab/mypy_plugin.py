@@ -8,7 +8,15 @@ from functools import partial
 
 from mypy.nodes import CallExpr, Expression, ListExpr, MemberExpr, StarExpr, TupleExpr
 from mypy.plugin import FunctionContext, FunctionSigContext, MethodContext, Plugin
-from mypy.types import FunctionLike, Instance, TupleType, Type, UnionType, get_proper_type
+from mypy.types import (
+    FunctionLike,
+    Instance,
+    TupleType,
+    Type,
+    TypeAliasType,
+    UnionType,
+    get_proper_type,
+)
 
 ARRAY = "lab.arithmetic.arrays.core.Array"
 # These leave the format, or answer with plain booleans and integers.
@@ -22,15 +30,20 @@ ONLY_NDARRAYS = ("moveaxis", "take_along_axis", "put_along_axis")  # or so their
 OPERATORS = ("__add__", "__sub__", "__mul__", "__truediv__", "__matmul__", "__pow__")
 
 
-def _lab_array_in(given: Type) -> Instance | None:
-    found = get_proper_type(given)
+def _lab_array_in(given: Type, within: tuple[object, ...] = ()) -> Instance | None:
+    """`within` holds the aliases that are being expanded, which may contain themselves."""
+    if isinstance(given, TypeAliasType) and given.is_recursive:
+        if given.alias in within:
+            return None
+        within = *within, given.alias
+    found, search = get_proper_type(given), partial(_lab_array_in, within=within)
     if isinstance(found, Instance) and found.type.has_base(ARRAY):
         return Instance(next(base for base in found.type.mro if base.fullname == ARRAY), [])
     if isinstance(found, UnionType):
-        parts = list(map(_lab_array_in, found.items))
+        parts = list(map(search, found.items))
         return parts[0] if all(parts) else None
     inside = found.items if isinstance(found, TupleType) else getattr(found, "args", ())
-    return next(filter(None, map(_lab_array_in, inside)), None)
+    return next(filter(None, map(search, inside)), None)
 
 
 def _listed(arguments: list[list[Expression]]) -> list[Expression]:

@@ -24,6 +24,13 @@ def normal_equations(A: lab.Array, b: lab.Array) -> lab.Array:
     return x
 
 
+Nested = float | list["Nested"]
+
+
+def rank(values: Nested) -> int:
+    return np.ndim(np.array(values))
+
+
 x = lab.array([1, 2], "float16")
 fit = lab.lstsq([[1, 0], [1, 1]], x, normal_equations)
 assert_type(x.arithmetic, lab.Arithmetic)
