@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import gmpy2
@@ -13,10 +14,34 @@ from lab.arithmetic.conversions import Exact
 from lab.arithmetic.kinds import Exacts, Numbers
 
 
+def _holds_arrays(items: Sequence[object]) -> bool:
+    """Whether there is an array or a table at any depth of a list."""
+    kinds = set(map(type, items))
+    arrays = {kind for kind in kinds if hasattr(kind, "ndim") and not issubclass(kind, np.generic)}
+    if arrays and any(getattr(x, "ndim", 0) for x in items):
+        return True
+    lists = (x for x in items if isinstance(x, (list, tuple)))
+    return bool(kinds & {list, tuple}) and _holds_arrays(list(chain.from_iterable(lists)))
+
+
+def _in_parts(read: Callable[[Numbers], Exacts], values: Any) -> Exacts | None:
+    """Read a list's arrays, or a table's columns, one by one: NumPy would give them one type."""
+    if isinstance(values, list | tuple) and _holds_arrays(values):
+        parts = list(map(read, values))
+        if len({part.shape for part in parts}) > 1:
+            raise ValueError("the rows have different lengths")
+        return np.stack(parts)
+    if hasattr(values, "columns") and hasattr(values, "items") and len(set(values.dtypes)) > 1:
+        return np.stack([read(column) for _, column in values.items()]).T
+    return None
+
+
 def as_numbers(values: Numbers) -> Exacts:
     """`values` without loss: a float64 array if that holds them, or else one of objects."""
     if type(values) is np.ndarray and values.dtype == float and values.flags.aligned:
         return values
+    if (joined := _in_parts(as_numbers, values)) is not None:
+        return joined
     if isinstance(values, list | tuple):
         numbers = np.array(values, dtype=object)
         kinds = set(map(type, numbers.flat))
@@ -36,13 +61,8 @@ def as_numbers(values: Numbers) -> Exacts:
         raise TypeError(f"the lab computes with real numbers, not {numbers.dtype}")
     if kind in "iu" and numbers.size and max(-int(numbers.min()), int(numbers.max())) > 2**53:
         return numbers.astype(object)
-    if (
-        kind == "f"
-        and not isinstance(values, np.ndarray)
-        and (abs(numbers) >= np.float64(2**53)).any()
-    ):
-        # A table's integer columns were just rounded, so ask it for each cell as it is.
-        return np.asarray(values.astype(object) if hasattr(values, "astype") else values, object)
+    if numbers.dtype == float and isinstance(values, Sequence) and (abs(numbers) >= 2**53).any():
+        return np.asarray(values, object)  # Integers among the floats may just have been rounded.
     if kind in "OUST" or numbers.itemsize > 8:
         return numbers.astype(object, copy=False)
     return numbers.astype(float, copy=not numbers.flags.aligned)  # Kernels step by whole floats.
@@ -56,6 +76,8 @@ def each(function: Callable[..., Any], *operands: Any) -> Any:
 
 def as_written(values: Numbers) -> Exacts:
     """Floats as the decimals that print for them, so that 0.3 is three tenths."""
+    if (joined := _in_parts(as_written, values)) is not None:
+        return joined
     numbers = as_numbers(values)
     if numbers.dtype == float and hasattr(values, "__array__"):  # A float32 prints shorter.
         given = np.asarray(values)

@@ -89,8 +89,9 @@ def call_ufunc(
         inputs = x.reshape(x.shape + (1,) * y.ndim), inputs[1]
     elif method != "__call__":
         raise Unsupported(f"np.{ufunc.__name__}.{method}")
-    if "where" in kwargs and out is not None:
-        where = np.broadcast_to(kwargs.pop("where"), out.shape)
+    if kwargs.keys() == {"where"} and out is not None and not ufunc.signature:
+        where = np.zeros(out.shape, bool)
+        np.copyto(where, True, where=kwargs["where"])  # NumPy decides what may serve as a mask.
         inputs = tuple(np.broadcast_to(_indexable(x), out.shape)[where] for x in inputs)
         return _deliver(function(*inputs), out, where)
     if kwargs and not kwargs.keys() <= (keywords(function) or set() if ufunc.signature else set()):

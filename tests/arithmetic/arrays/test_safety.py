@@ -1,6 +1,7 @@
 """Arrays neither corrupt nor lose data, whatever NumPy, joblib or a global setting does."""
 
 import decimal
+import operator
 import pickle
 import random
 import warnings
@@ -84,6 +85,28 @@ def test_a_shuffle_of_rows_stops_before_any_changes(shuffle):
     assert_same_bits(np.sort(v), rows[:, 0])
     A[0] = A[1]
     assert_same_bits(A[0], rows[1])
+
+
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+def test_an_assignment_by_name_is_no_shuffle():
+    A, shuffle = L([[0], [1], [2], [3]], "float16"), np.random.default_rng(0).shuffle
+    for _ in range(100):  # Python rewrites the instructions that run often.
+        A.__setitem__(0, A[1])
+        operator.setitem(A, 2, A[3])
+    with pytest.raises(TypeError, match="permutation"):
+        shuffle(operator.setitem(A, 2, A[3]) or A)
+    assert_same_bits(A, [[1], [1], [3], [3]])
+
+
+@pytest.mark.parametrize("where", [[1, 0, 1], [2, 0, -1], 1, 0, [0.5, 0, 1]], ids=str)
+def test_where_is_a_mask_and_never_an_index(where):
+    ours, theirs = L([1, 2, 3], "float16"), np.array([1.0, 2, 3])
+    for x in ours, theirs:
+        np.add(x, 10, out=x, where=where)
+        for refused in np.array([1, 0, 1]), x:
+            with pytest.raises(TypeError):
+                np.add(x, 10, out=x, where=refused)
+    assert_same_bits(ours, theirs)
 
 
 @pytest.mark.parametrize(("accumulate", "pairs"), [("float32", 50_000), ("exact", 33_000)])
@@ -174,6 +197,17 @@ def test_a_table_keeps_its_large_integers_beside_floats():
     b = np.sin(range(8))
     mixed, whole = (lab.lstsq(pd.DataFrame({"1": one, "t": times}), b) for one in (1.0, 1))
     assert mixed.data_digits == whole.data_digits < 3
+    table = pd.DataFrame({"1": 1.0, "t": times})
+    assert lab.lstsq([table], [b]).data_digits == pytest.approx([whole.data_digits])
+    assert int(L([[table]], "float128")[0, 0, 1, 1]) == times[1]
+
+
+def test_a_float32_is_read_as_it_prints_whatever_is_beside_it():
+    short, long = np.array([0.1, 1e20], np.float32), np.array([0.1, 1e20])
+    table = pd.DataFrame({"short": short, "long": long})
+    for values in table[["short"]], table, [table]:
+        assert np.all(L(values, "dec30").mT == ["0.1", "1e20"])
+    assert np.all(L([short, long, [0.1, 1e20]], "dec30") == ["0.1", "1e20"])
 
 
 def test_pickles_of_version_1_open_whole_and_still_compute():
