@@ -37,6 +37,8 @@ CALLS = """
     np.polyint([1, 1, 1]); np.kron(A, I); np.trapezoid(v, dx=t); np.trapezoid(v, v)
     np.gradient(v, t); np.cov(A); np.cov(v, v * v); np.corrcoef(v, v * v); np.fix(v * 7) * t
     np.fromfunction(lambda i, j: 1 / (i + j + 3), (2, 2)); np.nan_to_num(v); np.real_if_close(v)
+    np.percentile(v, [10, 75]); np.quantile(A, t, axis=0); np.percentile([1, 2], 50) * t
+    np.histogram(v, 4); np.histogram([1, 2, 4], 7); np.nanmean(np.r_[v, np.nan]); np.nanmax(v)
     np.nansum(v); np.nanprod(v); np.select([v > 1], [v], t)
     np.piecewise(v, [v > 1], [lambda x: x * t, t]); np.apply_along_axis(np.cumsum, 0, A)
     np.indices((2,)) * t; np.cumulative_sum(v); np.cumulative_prod(v); np.trim_zeros(np.r_[0, v])

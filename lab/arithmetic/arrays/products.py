@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from lab.arithmetic.arrays.core import Array, unite, wrap
-from lab.arithmetic.arrays.reductions import alike
+from lab.arithmetic.arrays.reductions import alike, in_accumulator
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.kinds import Numbers
 
@@ -119,14 +119,19 @@ def _convolve(a: Array, v: Array, mode: str = "full") -> Array:
     a, v = sorted((np.atleast_1d(part) for part in alike(a, v)), key=len, reverse=True)
     if a.ndim > 1 or v.ndim > 1 or not len(v) or mode not in ("full", "same", "valid"):
         raise ValueError("np.convolve needs two vectors, and a mode of full, same or valid")
-    m, n = len(a), len(v)
-    first, last = {"full": (0, m + n - 1), "valid": (n - 1, m)}.get(
-        mode, ((n - 1) // 2, (n - 1) // 2 + m)
-    )
-    sums = np.zeros_like(a, shape=m + n - 1)
-    for k in range(n):
-        sums[k : k + m] += v[k] * a
-    return sums[first:last]
+    n = len(v)
+    before, after = {"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)}[mode]
+    return _sliding_dots(a, v, before, after)
+
+
+@in_accumulator
+def _sliding_dots(a: Array, v: Array, before: int, after: int) -> Array:
+    """Dots of v with a reversed: where they overlap fully, and so many `before` and `after`."""
+    n = len(v)
+    head = [v[:k] @ a[:k][::-1] for k in range(n - before, n)]
+    middle = np.lib.stride_tricks.sliding_window_view(a, n)[:, ::-1] @ v
+    tail = [v[k:] @ a[k - n :][::-1] for k in range(1, after + 1)]
+    return np.hstack([*head, middle, *tail])
 
 
 FUNCTIONS: dict[Function, Function] = {

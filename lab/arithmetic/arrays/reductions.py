@@ -8,8 +8,10 @@ from typing import Concatenate, ParamSpec
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from lab.arithmetic import codes
 from lab.arithmetic.arrays.core import Array, array, unite, wrap
 from lab.arithmetic.arrays.signatures import Function
+from lab.arithmetic.conversions import to_fraction
 from lab.arithmetic.engines.interface import Data
 from lab.arithmetic.kinds import Axes, Numbers, Shape
 
@@ -64,7 +66,7 @@ def _running(multiply: bool, a: Array, axis: int | None = None) -> Array:
     )
 
 
-def _in_accumulator(
+def in_accumulator(
     formula: Callable[Concatenate[Array, Options], Array],
 ) -> Callable[Concatenate[Array, Options], Array]:
     """Run a formula in the arithmetic of sums, and round back once, at the end."""
@@ -74,24 +76,34 @@ def _in_accumulator(
         own = a.arithmetic
         if own.accumulate is None:
             return formula(a, *args, **kwargs)
-        return array(formula(array(a, own.accumulator()), *args, **kwargs), own)
+        wider: Function = formula
+        operands = (array(x, own.accumulator()) if isinstance(x, Array) else x for x in (a, *args))
+        return array(wider(*operands, **kwargs), own)
 
     return run  # type: ignore[return-value]
 
 
-@_in_accumulator
+@in_accumulator
 def _mean(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return _sum(a, axis, keepdims=keepdims).over(_count(a, axis))
 
 
-@_in_accumulator
+@in_accumulator
+def _nanmean(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    known, engine = ~np.isnan(a), a._engine
+    total = _sum(np.where(known, a, 0), axis, keepdims=keepdims)._data
+    counts = np.asarray(known.sum(axis, keepdims=keepdims), float)
+    return wrap(engine.apply(codes.SHARE, total, counts, total), engine)
+
+
+@in_accumulator
 def _var(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     deviations = a - _mean(a, axis, keepdims=True)
     squares = _reduce(lambda x, axis: a._engine.total(x, x, axis), deviations, axis, keepdims)
     return squares.over(max(_count(a, axis) - ddof, 0))
 
 
-@_in_accumulator
+@in_accumulator
 def _std(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     return np.sqrt(_var(a, axis, ddof=ddof, keepdims=keepdims))
 
@@ -104,6 +116,7 @@ def _average(
     *,
     keepdims: bool = False,
 ) -> Array | tuple[Array, Array]:
+    _axes(a, axis)  # Unlike a sum, an average refuses axis 0 of a single number.
     if weights is None:
         mean = _mean(a, axis, keepdims=keepdims)
         return (mean, np.full_like(mean, _count(a, axis), order="C")[()]) if returned else mean
@@ -119,28 +132,37 @@ def _average(
     return (mean, _sum(np.broadcast_to(w, a.shape), axis, keepdims=keepdims)) if returned else mean
 
 
-@_in_accumulator
+@in_accumulator
 def _weighted_mean(a: Array, weights: Array, axis: Axes, keepdims: bool) -> Array:
-    weights = array(weights, a.arithmetic) if weights.arithmetic != a.arithmetic else weights
     total = _sum(weights, axis, keepdims=keepdims)
     if np.any(total == 0):
         raise ZeroDivisionError("the weights sum to zero")
     return _sum(a * weights, axis, keepdims=keepdims) / total
 
 
-def _median(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def _midpoint(low: Array, high: Array) -> Array:
+    """(low + high) / 2, rounded once, so that it lies between them."""
+    own = low.arithmetic
+    if own.format.radix == 10:  # Halving is exact only in binary: 6.01 + 6.01 is 12.0 in dec3.
+        exact = own.replace(accumulate="exact").accumulator()
+        return array((array(low, exact) + array(high, exact)) / 2, own)
+    # Halve first where the sum could overflow, and last where a half could underflow.
+    before = np.where(np.maximum(abs(low), abs(high)) > own.format.largest / 2, 2, 1)
+    return (low / before + high / before) / (2 // before)
+
+
+def in_order(a: Array, axis: Axes) -> tuple[Array, Shape]:
+    """`a` with some axes joined into a last, sorted one; and which those were."""
     axes = _axes(a, axis)
-    ordered = np.sort(_gathered(a, axes))
+    return np.sort(_gathered(a, axes)), axes
+
+
+def _median(a: Array, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    ordered, axes = in_order(a, axis)
     if not (n := ordered.shape[-1]):
         return _mean(a, axis, keepdims=keepdims)
     low, high, last = (ordered[..., k] for k in ((n - 1) // 2, n // 2, -1))
-    if (
-        n % 2 == 0
-    ):  # Halve first where the sum could overflow, and last where a half could underflow.
-        large = np.maximum(abs(low), abs(high)) > a.arithmetic.format.largest / 2
-        before = np.where(large, 2, 1)
-        low = (low / before + high / before) / (2 // before)
-    middle = np.where(np.isnan(last), last, low)
+    middle = np.where(np.isnan(last), last, low if n % 2 else _midpoint(low, high))
     return (np.expand_dims(middle, axes) if keepdims else middle)[()]
 
 
@@ -185,7 +207,12 @@ def _vector_norm(x: Array, *, axis: Axes = None, keepdims: bool = False, ord: fl
         return abs(x).min(axis, keepdims=keepdims)
     if ord in (0, 1):
         return _sum(abs(x) if ord else np.where(x, 1.0, 0.0), axis, keepdims=keepdims)
-    return _sum(abs(x) ** ord, axis, keepdims=keepdims) ** (1 / ord)
+    return _p_norm(x, ord, axis, keepdims)
+
+
+@in_accumulator
+def _p_norm(x: Array, p: float, axis: Axes, keepdims: bool) -> Array:
+    return _sum(abs(x) ** p, axis, keepdims=keepdims) ** (1 / to_fraction(p))
 
 
 def _matrix_norm(x: Array, *, keepdims: bool = False, ord: float | str = "fro") -> Array:
@@ -202,6 +229,7 @@ FUNCTIONS: dict[Function, Function] = {
     np.cumsum: partial(_running, False),
     np.cumprod: partial(_running, True),
     np.mean: _mean,
+    np.nanmean: _nanmean,
     np.average: _average,
     np.median: _median,
     np.var: _var,

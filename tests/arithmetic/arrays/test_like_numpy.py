@@ -31,6 +31,10 @@ AXES = [0, 1, -1, 2, 5]
 REDUCING = "x | x, ks | x, axis=ks, keepdims=keep"
 CALLS = {
     "sum prod mean max min amax amin nanmax nanmin ptp any all median count_nonzero": REDUCING,
+    "nanmean": REDUCING + " | np.where(x > 1, np.nan, x), ks",
+    "quantile": "x, 0.3 | x, [0, 0.5, 0.9, 1], ks, keepdims=keep | np.sqrt(x + 3), n, k",
+    "percentile": "x, 40 * n | x, [25, 75], axis=ks",
+    "histogram": "x, 4 | x, 2 * n, (-2, 4) | x, [-3.0, 0, 0, 2] | x, bins=np.sort(y.ravel())",
     "var std": REDUCING + " | x, axis=ks, ddof=1",
     "average": REDUCING + " | x, ks, y | x, k, None, True | x, k, abs(x) + 1, True"
     " | x, axis=k, weights=abs(y) + 1, keepdims=keep",
@@ -148,7 +152,7 @@ def check(calls, arithmetic, function=None, trials=120):
             setting = f"{call} with x = {x!r}, y = {y!r}, {list(names.items())[2:]}"
             ours, theirs = outcome(call, names | mine), outcome(call, names | {"x": x, "y": y})
             try:
-                if function in (np.median, np.average) and not x.size:
+                if function in (np.median, np.average, np.quantile, np.percentile) and not x.size:
                     continue  # NumPy's own code trips over some empty arrays.
                 if isinstance(theirs, Exception):
                     assert isinstance(ours, TypeError | ValueError | IndexError | ArithmeticError)
