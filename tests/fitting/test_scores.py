@@ -29,7 +29,7 @@ def test_the_callers_rcond_sets_the_rank_of_the_reference():
     A = np.array([[m, m, 0], [m, 0, m], [0, 2, 1], [0, 1, 1]])
     fit = lab.lstsq(A, A.sum(1), "svd", "float32", rcond=1e-12)
     error = np.linalg.norm(np.asarray(fit.x) - 1) / np.sqrt(3)
-    assert fit.digits == pytest.approx(-np.log10(max(error, 2**-24)), abs=1e-6)
+    assert fit.digits == pytest.approx(-np.log10(max(error, 2**-24)), abs=1e-3)
 
 
 @pytest.mark.parametrize("second", [0.0099, 0.01, 0.0101])

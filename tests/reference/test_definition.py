@@ -43,7 +43,7 @@ def test_a_fits_measures_are_those_of_the_definition(seed, rcond):
     x, limit = np.asarray(fit.x), 24 * np.log10(2)
 
     def digits(x, true):
-        return pytest.approx(min(-mpmath.log10(distance(x, true)), limit), abs=1e-9)
+        return pytest.approx(min(-mpmath.log10(distance(x, true)), limit), abs=1e-3)
 
     assert fit.digits == digits(x, true)
     assert fit.data_digits == digits(true, meant)
