@@ -25,9 +25,10 @@ from lab.experiments import (
 from lab.experiments.least_squares._batches import rows_of
 from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, legend
+from lab.report.cells import cell_text
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
 from lab.report.plots import digits_panel, format_panels, groups
-from lab.report.tables import by_decade, cell_text, storing_alone
+from lab.report.tables import by_decade, storing_alone
 from lab.solvers import Method, centred_sums, school_sums
 
 SECTION = "6.2"

@@ -25,8 +25,9 @@ from lab.experiments.regression._housing import Study, study
 from lab.fitting.problem import Problem
 from lab.fitting.stored import GivenProblem
 from lab.report import Result, Table, digits_table, panels
+from lab.report.cells import FAILURES
 from lab.report.plots import digits_label, groups, heat_map
-from lab.report.tables import FAILURES, pivot
+from lab.report.tables import pivot
 from lab.solvers import centre, standardise
 
 SCALINGS = {"raw": lambda X, like=None: X, "centred": centre, "standardised": standardise}

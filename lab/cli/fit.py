@@ -114,6 +114,8 @@ def fit(
         report = FitReport(regression.target, regression.names, given(), scores)
         click.echo(report.json() if as_json else report.text())
         if out:
+            from lab.report.regression_files import fit_result
+
             question = f"How many digits does the fit of {regression.target} keep?"
-            report.result().save(out, "fit", question, shlex.join(["lab", *sys.argv[1:]]))
+            fit_result(report).save(out, "fit", question, shlex.join(["lab", *sys.argv[1:]]))
             click.echo(f"Saved {out / 'fit'}.md, with its data and plot.", err=True)

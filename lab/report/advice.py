@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lab.analysis.comparison import Score
 from lab.arithmetic import as_arithmetic
-from lab.report.tables import FAILURES
+from lab.report.cells import FAILURES
 
 USEFUL_DIGITS = 6
 

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from lab.report.tables import text
+from lab.report.cells import text
 
 WIDTH, HEIGHT = 400, 230  # of the plotting area, in the page's SVG units
 

@@ -14,7 +14,8 @@ from matplotlib.image import AxesImage
 
 from lab.arithmetic import as_arithmetic
 from lab.report import escaping
-from lab.report.tables import FAILURES, named, pivot, status_of, text
+from lab.report.cells import FAILURES, text
+from lab.report.tables import named, pivot, status_of
 
 # Okabe and Ito's palette, extended by Paul Tol's: both are made for colour-blind readers.
 BLUE, RED, GREEN, ORANGE, PINK, SKY = (

@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from lab.files import write_whole
 from lab.report import escaping
+from lab.report.cells import text
 from lab.report.explorers import Explorer
 from lab.report.summary import SUFFIX, Summary, TextTable
-from lab.report.tables import Table, text
+from lab.report.tables import Table
 
 
 @dataclass

@@ -5,28 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 from lab.report import escaping
+from lab.report.cells import FAILURES, Cells, cell_text
 
-FAILURES = ("overflow", "breakdown", "no_convergence", "error")
 LATEX_ROWS = 40
-MARKS = {
-    "*": "* truncated to a lower rank",
-    "†": "† not converged",
-    "‡": "‡ mixed: partly computed outside the format",
-    "— error": "— error: the trial raised",
-    "— rank": "— rank: storing the data lowered its rank",
-    "— overflow": "— overflow: the data or a step left the format's range",
-    "— breakdown": "— breakdown: a bad pivot or a division by zero",
-}
-
-
-def text(value: object) -> str:
-    """A cell: four significant digits for a float, and nothing for a missing value."""
-    if isinstance(value, float):
-        return "" if np.isnan(value) else f"{value:.4g}"
-    return "" if value is None else str(value)
 
 
 @dataclass
@@ -36,26 +19,20 @@ class Table:
     caption: str
     frame: pd.DataFrame
 
-    def _rendered(self, style: str, escape: Callable[[str], str]) -> str:
-        rows = [[escape(text(cell)) for cell in row] for row in self.frame.itertuples(index=False)]
-        headers = [escape(text(name)) for name in self.frame.columns]
-        sides = ["left", *["right"] * (len(headers) - 1)] if rows else None
-        return tabulate(rows, headers, style, disable_numparse=True, colalign=sides)
+    @property
+    def _cells(self) -> Cells:
+        return Cells(self.caption, list(self.frame), list(self.frame.itertuples(index=False)))
 
     @property
     def key(self) -> str:
         """The meaning of the marks that the cells use."""
-        cells = [text(cell) for cell in self.frame.iloc[:, 1:].to_numpy().ravel()]
-        return "; ".join(
-            note for mark, note in MARKS.items() if any(c.endswith(mark) for c in cells)
-        )
+        return self._cells.key
 
     def __str__(self) -> str:
-        table = self._rendered("simple", escaping.one_line)
-        return "\n".join(filter(None, [escaping.one_line(self.caption), table, self.key]))
+        return str(self._cells)
 
     def markdown(self) -> str:
-        parts = escaping.markdown(self.caption), self._rendered("pipe", escaping.markdown)
+        parts = escaping.markdown(self.caption), self._cells.rendered("pipe", escaping.markdown)
         return "\n\n".join(
             [*parts, *([escaping.markdown(f"Key: {self.key}.")] if self.key else [])]
         )
@@ -67,20 +44,9 @@ class Table:
         if len(self.frame) > LATEX_ROWS:  # A float cannot break across pages.
             head, rest = self.frame[:LATEX_ROWS], self.frame[LATEX_ROWS:]
             return Table(self.caption, head).latex() + Table("Continued.", rest).latex()
-        body = self._rendered("latex_raw", escaping.latex)
+        body = self._cells.rendered("latex_raw", escaping.latex)
         opening = r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"
         return "\n".join([*opening, body, r"\end{table}", ""])
-
-
-def cell_text(digits: object, status: object, lost_rank: object = False) -> str:
-    """Digits with the mark of their status, or a dash and its reason."""
-    if lost_rank:
-        return "— rank"
-    if status in ("overflow", "breakdown", "error"):
-        return f"— {status}"
-    return f"{digits:.1f}" + {"truncated": "*", "no_convergence": "†", "mixed": "‡"}.get(
-        str(status), ""
-    )
 
 
 def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
