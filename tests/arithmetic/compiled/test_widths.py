@@ -14,6 +14,7 @@ import lab
 from lab.arithmetic import as_arithmetic
 from lab.arithmetic.engines import binary, layout
 from lab.arithmetic.engines.software import WideEngine
+from lab.arithmetic.streams import Stream
 
 EXPRESSIONS = """
     A + B.T; A * B[0]; A[::2, 1:] / B[1::2, :-1]; A[::-1] - B[:, ::-1]; A @ B; A.T @ B[:, 3]
@@ -34,13 +35,14 @@ EXPRESSIONS = """
     "arithmetic",
     ["bfloat16", "float16:rounding=up", "float32", "float16:accumulate=float64",
      "bfloat16:accumulate=exact", "float32:fma=True:order=pairwise",
-     "float16:rounding=stochastic:seed=1"],
+     "float16:rounding=stochastic"],
 )  # fmt: skip
 def test_arrays_in_four_bytes_behave_as_those_in_eight(arithmetic, monkeypatch):
     data = np.random.default_rng(0).normal(size=(2, 70, 70))
 
     def results(width):
-        fresh = attrs.evolve(as_arithmetic(arithmetic))  # Its random stream starts again.
+        fresh = as_arithmetic(arithmetic)
+        fresh = attrs.evolve(fresh, stream=fresh.stream and Stream(1))
         A, B = (lab.array(x, fresh) for x in data)
         assert A._data.itemsize == width
         names = {"np": np, "lab": lab, "pickle": pickle, "A": A, "B": B}
