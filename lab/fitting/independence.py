@@ -25,6 +25,13 @@ def clearly_independent(stored: Array, given: Exacts | None) -> Mask:
     return np.asarray(distance > CLEAR)
 
 
+def nearly_dependent(A: Floats) -> bool:
+    """Whether a change in the last digits of float64 might lower the rank."""
+    peaks = abs(A).max(0, initial=0)
+    values = np.linalg.svdvals(A / np.where(peaks > 0, peaks, 1))
+    return bool(values.size > 1 and values[-1] < 1e-13 * values[0])
+
+
 def _distance_to_dependence(numbers: Exacts) -> tuple[Floats, Floats]:
     """A lower bound on the least singular value of unit columns, and the shortest column."""
     A = nearest_floats(numbers)

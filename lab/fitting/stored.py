@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -20,7 +21,7 @@ from lab.arithmetic.conversions import Flint, to_float
 from lab.arithmetic.exact import as_written
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.tally import watch
-from lab.fitting.independence import clearly_independent
+from lab.fitting.independence import clearly_independent, nearly_dependent
 from lab.fitting.running import chunks
 from lab.reference.digits import as_fraction
 from lab.reference.enclosures import Enclosure, FloatProblems, around, stacked
@@ -85,7 +86,11 @@ class GivenProblem:
 
     def __call__(self, index: Index = ()) -> ExactProblem:
         if index not in self._members:
-            self._members[index] = ExactProblem(*_part(self.A, self.b, index))
+            A, b = _part(self.A, self.b, index)
+            problem = ExactProblem(A, b)
+            if A.dtype == float and nearly_dependent(A):  # as when 0.1 + 0.2 was typed as 0.3
+                problem = min(problem, self.as_typed(index), key=attrgetter("rank"))
+            self._members[index] = problem
         return self._members[index]
 
     @cached_property

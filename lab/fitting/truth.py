@@ -97,7 +97,8 @@ class Truth:
 
     def _is_zero_as_given(self, part: slice, natural: Exact) -> bool:
         size = sum(value * value for value in self.of_given[part])
-        may_be_typed = self.rcond is None and size < natural / round(1 / NEGLIGIBLE)
+        tiny = size < natural / round(1 / NEGLIGIBLE)
+        may_be_typed = tiny and self._rank(self.given, self._stored_rank) >= self.given.rank
         return not size or (may_be_typed and not any(self._as_typed[part]))
 
     @cached_property

@@ -137,3 +137,19 @@ def test_columns_share_one_factorisation(method):
         return seen.operations
 
     assert operations(np.column_stack([b] * 3)) < 1.7 * operations(b)
+
+
+@pytest.mark.parametrize("format", ["float32", "float64"])
+@pytest.mark.parametrize("copies", [1, 40])
+def test_columns_that_are_dependent_as_typed_are_judged_as_their_text_is(format, copies):
+    A = [[0.1, 0.7, 0.8], [0.3, 0.2, 0.5], [1.1, 0.6, 1.7], [0.9, 1.3, 2.2], [0.4, 1.9, 2.3]]
+    A, b = np.array(A * copies), [1, 2.5, 2, 4, 3] * copies
+    for method in "svd", "householder":
+        floats, text = (lab.lstsq(data, b, method, format) for data in (A, A.astype(str)))
+        assert (floats.digits, floats.status) == (text.digits, text.status)
+    assert lab.lstsq(A, b, "svd", format).digits > 5
+
+
+def test_an_rcond_that_cuts_nothing_leaves_a_typed_zero_its_scale():
+    A, b = [[1, 1], [1, 2], [1, 3], [1, 5]], [1.99, 3.98, 5.97, 9.95]
+    assert lab.lstsq(A, b, "svd", "float32", 1e-6).coefficient_digits[0] > 6
