@@ -21,8 +21,25 @@ from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
 
 PAGE = Path("docs/performance.md")
-NAMED = "pychop", "mpmath"  # in the plot, since the same work also has a faster peer
-LIBRARIES = "numpy", "numba", "ml_dtypes", "apytypes", "pychop", "gfloat", "mpmath"
+NAMED = "pychop", "mpmath", "lab arrays", "the plain product", "Householder"  # in the plot
+LIBRARIES = "numpy", "numba", "ml_dtypes", "apytypes", "numpy-quaddtype", "pychop", "mpmath"
+# The page shows the cases that match one of these. ml_dtypes' bfloat16 is the hardest peer.
+SHOWN = (
+    r"(round 10⁶|add 10⁶|sum 10⁶|matrix product 200 × 200|lab.lstsq, .*|lab.solve .*) in bfloat16",
+    r"(MGS 100 × 15|loop on single numbers|epoch of .*) in bfloat16 against ml_dtypes",
+    r"(add 10⁶|matrix product 200 × 200) in float16",
+    r"(add 10⁶, stochastic|emulate, a triple loop on lists|.*, compiled) in bfloat16",
+    r"(add|matrix product) .* in float128",
+    r"add .* in dec8",
+    r"product 200 × 200, .*",
+    r"default method.*500 × 200 in bfloat16",
+    r"reference 100 × 15 ",
+    r"`(digits` of a batch|digits`, against|cond`|lab fit` on (ten|200|600)|make`)",
+)
+
+
+def is_shown(name: str) -> bool:
+    return any(re.match(pattern, name) for pattern in SHOWN)
 
 
 def machine() -> str:
@@ -45,11 +62,11 @@ def readable(row: dict[str, Any]) -> dict[str, str]:
 
 def draw(rows: list[dict[str, Any]], path: Path) -> None:
     data = pd.DataFrame(rows)
-    peer, work = (
-        data["peer"],
-        data["work"].str.replace(r" [\d× ]+, drawn", ", drawn shape", regex=True),
+    work = data["work"].str.replace(r" [\d× ]+, drawn", ", drawn shape", regex=True)
+    work += (", " + data["format"]).where(~data["format"].isin(["float16", "bfloat16"]), "")
+    places, labels = pd.factorize(
+        work + (" against " + data["peer"]).where(data["peer"].isin(NAMED), "")
     )
-    places, labels = pd.factorize(work + (" against " + peer).where(peer.isin(NAMED), ""))
     figure, (ax,) = panels(1, height=0.24 * len(labels) + 1)
     ax.plot(data["target"].astype(float), places, "|", color="black", markersize=11, label="target")
     other = ~data["format"].isin(["float16", "bfloat16"])
@@ -62,7 +79,7 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
     ax.axvline(1, **GUIDE)
     ax.set(
         xscale="log",
-        xlabel="times faster than the fastest peer with the same answer",
+        xlabel="speed, as a multiple of the peer's",
         ylim=(len(labels), -1),
     )
     ax.set_yticks(range(len(labels)), labels)
@@ -76,7 +93,7 @@ def draw(rows: list[dict[str, Any]], path: Path) -> None:
 @click.option("--publish", is_flag=True, help=f"Rewrite the figures in {PAGE}.")
 def main(only: str, publish: bool) -> None:
     """Run the cases whose names match the regular expression ONLY."""
-    rng, rows, solves, timings = np.random.default_rng(), [], [], []
+    rng, rows, timings = np.random.default_rng(), [], []
     click.echo(machine())
     with lab.threads(1), tempfile.TemporaryDirectory() as folder:
         for each in races.all_races(rng):
@@ -87,19 +104,21 @@ def main(only: str, publish: bool) -> None:
                 )
         for method in METHOD_NAMES:
             if re.search(only, f"lstsq {method}"):
-                solves.append(features.solve(method, rng))
-                click.echo("; ".join(map(": ".join, solves[-1].items())))
+                click.echo("; ".join(map(": ".join, features.solve(method, rng).items())))
         cases = (each.measurements(Path(folder), rng) for each in (measuring, features))
         for name, measure in chain(*cases):
             if re.search(only, name):
                 timings.append({"feature": name, "measured": measure()})
                 click.echo("{}: {}".format(*timings[-1].values()))
+    if publish:
+        rows = [row for row in rows if is_shown("{work} in {format} against {peer}".format(**row))]
+        timings = [row for row in timings if is_shown(row["feature"])]
     if rows:
         draw(rows, (PAGE.parent if publish else Path("build")) / "performance.png")
     if publish:
         tables = (
             tabulate(table, "keys", "github", disable_numparse=True)
-            for table in (list(map(readable, rows)), solves, timings)
+            for table in (list(map(readable, rows)), timings)
         )
         text, heading, _ = PAGE.read_text(encoding="utf-8").partition("## Measurements\n")
         figures = "\n\n".join([machine(), "![The ratios](performance.png)", *tables])

@@ -65,13 +65,10 @@ def shell(*words: Any) -> float:
     return once(partial(subprocess.run, list(map(str, words)), check=True, capture_output=True))
 
 
-def fit_files(folder: Path, rng: np.random.Generator) -> str:
-    results = []
-    for rows in 20, 20_000, 200_000:
-        np.savetxt(folder / "data.csv", rng.normal(size=(rows, 6)), "%.6f", ",")
-        time, memory = apart(child_usage, LAB, "fit", folder / "data.csv")
-        results.append(f"{rows:,} rows: {seconds(time)}, {memory:.0f} MiB")
-    return "; ".join(results)
+def fit_file(folder: Path, rng: np.random.Generator, *shape: int) -> str:
+    np.savetxt(folder / "data.csv", rng.normal(size=shape), "%.6f", ",")
+    time, memory = apart(child_usage, LAB, "fit", folder / "data.csv")
+    return f"{seconds(time)}, {memory:.0f} MiB"
 
 
 def child_usage(*words: Any) -> tuple[float, float]:
@@ -154,6 +151,7 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
     for method in "schur", "qr":
         yield f"`Bundle`, {method}, 20 cameras and 2,000 points", partial(bundle, method)
     yield "`lab list`", timed(partial(shell, LAB, "list"))
-    yield "`lab fit`, 6 columns", partial(fit_files, folder, rng)
+    for m, n in (20_000, 6), (200_000, 6), (600, 499):
+        yield f"`lab fit` on {m:,} × {n}", partial(fit_file, folder, rng, m, n)
     yield "`lab run x0`", computing_and_drawing
     yield "`make`", partial(make, folder)

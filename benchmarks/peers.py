@@ -87,11 +87,20 @@ def lu(A: Any, order: str, peaks: list[Any] | None = None) -> Any:
 def solve_by_lu(Ab: Any, order: str) -> Any:
     W = lu(Ab, order, peaks := [])
     start, peak = np.array([peaks[0], max(peaks)]).view(W.dtype).astype(float)
+    return back_substitute(W), peak / start
+
+
+def solve_by_mgs(Ab: Any, order: str, total: Total) -> Any:
+    return back_substitute(mgs(Ab, order, total, spare=1)[1])
+
+
+def back_substitute(W: Any) -> Any:
+    """The right-hand side is the last column."""
     x = W[:, -1]
     for k in reversed(range(len(W))):
         known = by_scan(W[k, k + 1 : -1] * x[k + 1 :], 0) if k < len(W) - 1 else 0
         x[k] = (x[k] - known) / W[k, k]
-    return x, peak / start
+    return x
 
 
 def mgs_in_apytypes(A: Any, format: str) -> tuple[Any, Any]:

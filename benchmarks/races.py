@@ -20,7 +20,7 @@ from lab.solvers.direct.reflections import triangularise
 
 Races = Iterator[Race]
 ELEMENTWISE = {
-    "add 10⁶": (3, lambda x, y: x + y),
+    "add 10⁶": (5, lambda x, y: x + y),
     "multiply 10⁶": (3, lambda x, y: x * y),
     "add, transposed": (2, lambda x, y: x + y.T),
     "add, a sliced block": (2, lambda x, y: x[1:, 100:900] + y[:-1, 200:]),
@@ -75,7 +75,7 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
             stored(rng.normal(size=(k, n)), format),
         )
         products = {name: partial(peers.matmul, P, Q), "APyTypes": partial(S.__matmul__, T)}
-        yield Race(f"matrix product {label}", format, 4, partial(np.matmul, A, B), products)
+        yield Race(f"matrix product {label}", format, 6, partial(np.matmul, A, B), products)
 
     def add_in(mode: Any) -> Any:
         with apytypes.APyFloatQuantizationContext(mode):
@@ -140,6 +140,12 @@ def factorisations(format: str, rng: np.random.Generator) -> Races:
     solve = partial(lambda A, b: lab.lstsq(A, b, "mgs").x, Ab[..., :2].copy(), Ab[..., 2].copy())
     by_hand = variants(peers.lines_by_mgs, np.moveaxis(P, 0, -1), format, "C")
     yield Race("lab.lstsq, 10⁵ of 10 × 2", format, 2, solve, by_hand)
+
+    Ab, P, _ = stored(rng.normal(size=(1000, 101)), format)
+    solve = partial(solve.func, Ab[:, :-1], Ab[:, -1])
+    yield Race(
+        "lab.lstsq, MGS 1000 × 100", format, 4, solve, variants(peers.solve_by_mgs, P, format)
+    )
 
     A, P, _ = stored(rng.normal(size=(100, 15)), format)
     small = partial(solvers.modified_gram_schmidt, A)
