@@ -12,7 +12,7 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import compiled, peers, widths
+from benchmarks import compiled, peers, waits, widths
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
@@ -324,5 +324,6 @@ def all_races(rng: np.random.Generator) -> Races:
         yield from group(format, rng)
     yield from compiled.races(rng)
     yield from widths.races(rng)
+    yield from waits.default_method(rng)
     yield from references(rng)
     yield from two_cores(rng)
