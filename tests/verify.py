@@ -3,9 +3,9 @@
 import itertools
 
 import numpy as np
-from float128 import check_float128
 from joblib import Parallel, delayed
 from oracles import ARITY, OPERATIONS, check, every_number, hard_operands
+from quad_oracle import check_float128
 from tqdm import tqdm
 
 import lab

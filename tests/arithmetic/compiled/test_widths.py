@@ -7,8 +7,8 @@ from fractions import Fraction
 import attrs
 import numpy as np
 import pytest
-from float128 import check_float128
 from oracles import MODES, OPERATIONS, assert_same_bits, fractions, round_fraction
+from quad_oracle import check_float128
 
 import lab
 from lab.arithmetic import as_arithmetic
