@@ -56,7 +56,7 @@ from lab.arithmetic.compiled.tiles import (
 
 # Why a loop did nothing. From COLD on, it asks for a variant of the quick kernels.
 MISFIT, OVERLAP, FOREIGN, NO_COPIER, COLD = range(1, 6)
-TWO_ROWS, WIDE_TILE = 2 * ROW, 2 * TILE
+TWO_ROWS = 2 * ROW
 BUFFER = 16 * STRIP  # bytes
 
 
@@ -213,13 +213,12 @@ def fold(
     chained = width == 16 and not fused and lanes < SHORT // 2
     alone = recipe.operation == codes.ADD and recipe.twice != 0 and lanes < SHORT // 2
     alone = alone and not counting(events)
-    narrow = recipe.twice == codes.NEAREST_IN_SINGLES and width_of(x) == 4 and not alone
-    width, variant = 4 if narrow else width, NARROW * narrow + counting(events)
+    variant = counting(events)
     for address in combine, multiply:
         refusal = unready(address, (out, x, y, x), variant, span // 2) if address else 0
         if refusal:
             return refusal
-    job = events, start, span, scratch(WIDE_TILE), variant
+    job = events, start, span, scratch(TILE), variant
     capacity = 8 * TILE // width
     across = 1 if alone or chained else min(lanes, capacity if table[COST] <= width else 64)
     height, blocks = capacity // across, -(-lanes // across)

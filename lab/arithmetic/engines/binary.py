@@ -121,6 +121,8 @@ class BinaryEngine(CompiledEngine):
         return result if result.ndim else result.item()
 
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
+        if y is not None and x.size >= MANY and np.broadcast(x, y).size > 16 * (x.size + y.size):
+            x, y = self.values(x), self.values(y)  # Each is read often, so widen it only once.
         out = self.reduce(operation, x, y, axis, scans)
         return out if out.ndim else out.item()
 
