@@ -32,7 +32,7 @@ SHOWN = (
     r"(add|matrix product) .* in float128",
     r"add .* in dec8",
     r"product 200 × 200, .*",
-    r"default method.*500 × 200 in bfloat16",
+    r"default method.*500 × 200 in (bfloat16|float64)",
     r"reference 100 × 15 ",
     r"`(digits` of a batch|digits`, against|cond`|lab fit` on (ten|200|600)|make`)",
 )
@@ -54,7 +54,7 @@ def readable(row: dict[str, Any]) -> dict[str, str]:
     target = (
         ""
         if row["target"] is None
-        else f"{row['target']:g}×" + " (missed)" * (row["ratio"] < row["target"])
+        else f"{row['target']:.3g}×" + " (missed)" * (row["ratio"] < row["target"])
     )
     times = {key: features.seconds(row[key]) for key in ("lab", "its time")}
     return row | times | {"ratio": f"{row['ratio']:.3g}×", "target": target}
