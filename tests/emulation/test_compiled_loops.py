@@ -239,7 +239,7 @@ def test_lambdas_on_one_line_are_told_apart():
 
 
 def test_a_complex_result_is_refused_at_its_line():
-    with pytest.raises(TypeError, match=r"test_compiling.py, line \d+: .* complex"):
+    with pytest.raises(TypeError, match=r"test_compiled_loops.py, line \d+: .* complex"):
         lab.emulate(lambda x: x**0.5, "float16", compile=True)(-1.0)
 
 
@@ -304,13 +304,17 @@ def with_a_float_index(n):
 def test_the_rest_is_refused_at_its_line(function):
     lines, first = inspect.getsourcelines(function)
     line = first + next(i for i, text in enumerate(lines) if "# refused" in text)
-    with pytest.raises(TypeError, match=rf"test_compiling.py, line {line}: .* cannot be compiled"):
+    with pytest.raises(
+        TypeError, match=rf"test_compiled_loops.py, line {line}: .* cannot be compiled"
+    ):
         lab.emulate(function, "float32", compile=True)(30)
 
 
 @pytest.mark.parametrize("argument", ["text", np.arange(3), [1.0, [2.0]], [[1.0], 2.0], [2**70]])
 def test_an_unfit_argument_is_refused(argument):
-    with pytest.raises(TypeError, match=r"test_compiling.py, line \d+: `shift` cannot be compiled"):
+    with pytest.raises(
+        TypeError, match=r"test_compiled_loops.py, line \d+: `shift` cannot be compiled"
+    ):
         lab.emulate(shift, "float32", compile=True)(argument, argument)
 
 
