@@ -41,7 +41,8 @@ def digits(
     columns = np.sqrt(np.diagonal(floats.G, axis1=1, axis2=2))[:, :, None]
     tiny = SLACK * NEGLIGIBLE**0.5 * floats.b_length / safe(size(columns))
     if x is None and problem.is_unchanged:
-        return np.full(tiny.shape, limit)
+        same_rank = np.equal(*problem.ranks).reshape(-1, 1, 1)  # It may be lower as typed.
+        return np.where(same_rank, np.full(tiny.shape, limit), np.nan)
     found = np.full(tiny.shape, np.nan)
     if x is not None:
         found[~np.isfinite(x if each else abs(x).max(1, keepdims=True))] = 0
