@@ -25,6 +25,7 @@ from lab.arithmetic.arrays.ufuncs import UFUNCS
 from lab.extensions import implementation_of
 
 SHAPES = [(), (0,), (1,), (3,), (4,), (0, 3), (3, 0), (1, 3), (3, 3), (4, 3), (2, 3, 3), (2, 4, 3)]
+NORMS = np.linalg.norm, np.linalg.matrix_norm
 AXES = [0, 1, -1, 2, 5]
 # In the calls below, x and y are operands. `k` is an axis, `ks` may also be None or several,
 # `keep` is keepdims, and `n` is a small count.
@@ -154,6 +155,12 @@ def check(calls, arithmetic, function=None, trials=120):
             try:
                 if function in (np.median, np.average, np.quantile, np.percentile) and not x.size:
                     continue  # NumPy's own code trips over some empty arrays.
+                if (
+                    function in NORMS
+                    and not x.size
+                    and np.lib.NumpyVersion(np.__version__) < "2.3.0"
+                ):
+                    continue  # It refused some empty norms, which are now zero.
                 if isinstance(theirs, Exception):
                     assert isinstance(ours, TypeError | ValueError | IndexError | ArithmeticError)
                     continue
