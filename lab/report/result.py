@@ -1,9 +1,10 @@
 """What an experiment produces, and the files it becomes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from io import BytesIO
 from pathlib import Path
+from textwrap import indent
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -18,29 +19,46 @@ from lab.report.tables import Table
 
 @dataclass
 class Result:
+    """What an experiment found: its measurements, a paragraph, tables and a figure.
+
+    `problem` is a paragraph shown before the finding, which states the problem and defines its
+    terms. `listing` is a program's output, up to 80 columns wide, shown as it is after the figure.
+    """
+
     data: pd.DataFrame  # tidy: one row for each measurement
     finding: str
     tables: Sequence[Table]
     figure: Figure
     explorer: Explorer | None = None
+    _: KW_ONLY
+    problem: str = ""
+    listing: str = ""
 
     def save(self, folder: Path, name: str, question: str, command: str) -> None:
         """Write NAME.csv, .md, .tex, .png, .pdf and .summary.json, and any sliders' .json."""
-        finding = escaping.one_line(" ".join(self.finding.split()))
-        command = escaping.one_line(command)
+        lines = self.listing.expandtabs().strip("\n").splitlines()
+        summary = Summary(
+            finding=_paragraph(self.finding),
+            tables=list(map(_as_text, self.tables)),
+            command=escaping.one_line(command),
+            problem=_paragraph(self.problem),
+            listing="\n".join(escaping.one_line(line).rstrip() for line in lines),
+        )
         paragraphs = [
             f"# {escaping.markdown(question)}",
-            escaping.markdown(finding),
+            escaping.markdown(summary.problem),
+            escaping.markdown(summary.finding),
             f"![The plot of {name}]({name}.png)",
+            indent(summary.listing, "    "),
             *(table.markdown() for table in self.tables),
-            f"Made by:\n\n    {command}",
+            f"Made by:\n\n    {summary.command}",
         ]
         data = self.data.astype(object).map(escaping.csv).rename(columns=escaping.csv)
         contents: dict[str, str | bytes] = {
             f"{name}.csv": data.to_csv(index=False, lineterminator="\n"),
-            f"{name}.md": "\n\n".join(paragraphs) + "\n",
+            f"{name}.md": "\n\n".join(filter(None, paragraphs)) + "\n",
             f"{name}.tex": "\n".join(table.latex() for table in self.tables),
-            f"{name}{SUFFIX}": Summary(finding, list(map(_as_text, self.tables)), command).json(),
+            f"{name}{SUFFIX}": summary.json(),
         }
         if self.explorer:
             contents[f"{name}.json"] = self.explorer.json()
@@ -50,6 +68,10 @@ class Result:
             self.figure.set_layout_engine("none")  # Once is enough, and it is slow.
             contents[f"{name}.{kind}"] = image.getvalue()
         write_whole(folder, contents)
+
+
+def _paragraph(text: str) -> str:
+    return escaping.one_line(" ".join(text.split()))
 
 
 def _as_text(table: Table) -> TextTable:

@@ -1,7 +1,7 @@
 """What the page shows of a result, as plain values. It is saved as NAME.summary.json."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
 
@@ -21,12 +21,16 @@ class Summary:
     finding: str
     tables: list[TextTable]
     command: str
+    problem: str = ""
+    listing: str = ""
 
     def json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False) + "\n"
+        values = asdict(self)
+        given = {f.name: values[f.name] for f in fields(self) if values[f.name] != f.default}
+        return json.dumps(given, ensure_ascii=False) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> Self:
         saved = json.loads(path.read_bytes())
         tables = [TextTable(**table) for table in saved["tables"]]
-        return cls(saved["finding"], tables, saved["command"])
+        return cls(**saved | {"tables": tables})

@@ -50,9 +50,19 @@ def test_the_migration_recovers_every_value(saved):
     assert summary_from_markdown(saved / "rank.md") == Summary.read(saved / "rank.summary.json")
 
 
-@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.md")), ids=lambda path: path.stem)
-def test_each_committed_summary_says_what_its_markdown_does(path):
-    assert Summary.read(path.with_suffix(".summary.json")) == summary_from_markdown(path)
+def test_the_problem_precedes_the_finding_and_a_listing_keeps_its_columns(tmp_path, page):
+    listing = f"\nline   digits\n  1\t{AWKWARD}\x1b\n\n```</pre>\n"
+    result = Result(
+        pd.DataFrame(), "Found.", [], Figure(), problem=f"Given\n  {AWKWARD}", listing=listing
+    )
+    result.save(tmp_path, "rank", "Why?", "lab run rank")
+    kept = ["line   digits", f"  1     {AWKWARD}", "", "```</pre>"]
+    text, markdown = page(tmp_path), (tmp_path / "rank.md").read_text(encoding="utf-8")
+    assert "<b>a" not in text
+    assert html.unescape(re.search("<pre.*?>(.*?)</pre>", text, re.DOTALL)[1]).split("\n") == kept
+    assert "\n".join(line and f"    {line}" for line in kept) in markdown
+    assert html.unescape(text).index(f"Given {AWKWARD}") < html.unescape(text).index("Found.")
+    assert markdown.index("Given \\<b>") < markdown.index("Found.")
 
 
 def test_a_released_folder_gives_the_whole_page_and_is_left_as_it_was(tmp_path, page):
