@@ -1,5 +1,6 @@
 """`Arithmetic`: a format, and how operations in it round and accumulate."""
 
+import re
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -10,9 +11,10 @@ from lab.arithmetic.codes import ROUNDINGS
 from lab.arithmetic.formats import Format, as_format, exact_accumulator
 from lab.arithmetic.streams import Stream, named_stream
 
-ORDERS = ("sequential", "pairwise")
+ORDERS = ("sequential", "pairwise", "compensated")
+BLOCKED = re.compile(r"blocked\(([1-9][0-9]{0,17})\)")
 SWITCHES = ("fma", "subnormals", "saturate")
-SETTINGS = ("rounding", "accumulate", "order", *SWITCHES, "seed")
+SETTINGS = ("rounding", "random_bits", "accumulate", "order", *SWITCHES, "seed")
 
 
 def _as_accumulator(accumulate: str | Format | None) -> str | Format | None:
@@ -37,6 +39,7 @@ class Arithmetic:
     subnormals: bool = True
     saturate: bool = False
     seed: int | None = field(default=None, eq=False)
+    random_bits: int | None = field(default=None, kw_only=True)
     stream: Stream | None = field(eq=False, kw_only=True)
 
     @stream.default
@@ -46,11 +49,20 @@ class Arithmetic:
         return Stream(self.seed) if self.rounding == "stochastic" else None
 
     def __attrs_post_init__(self) -> None:
-        for name, choices in (("rounding", ROUNDINGS), ("order", ORDERS)):
-            if getattr(self, name) not in choices:
-                raise ValueError(
-                    f"unknown {name} {getattr(self, name)!r}; choose from {', '.join(choices)}"
-                )
+        if self.rounding not in ROUNDINGS:
+            raise ValueError(
+                f"unknown rounding {self.rounding!r}; choose from {', '.join(ROUNDINGS)}"
+            )
+        if self.order not in ORDERS and not self.block:
+            raise ValueError(
+                f"unknown order {self.order!r}; choose from {', '.join(ORDERS)}, "
+                "or blocked(SIZE) with a size such as 128"
+            )
+        if (bits := self.random_bits) is not None:
+            if isinstance(bits, bool) or not (isinstance(bits, Integral) and 1 <= bits <= 53):
+                raise ValueError(f"random_bits must be an integer from 1 to 53, not {bits!r}")
+            if self.rounding != "stochastic":
+                raise ValueError(f"random_bits needs rounding='stochastic', not {self.rounding!r}")
         for name in SWITCHES:
             if getattr(self, name) not in (True, False):
                 raise ValueError(f"{name} must be True or False, not {getattr(self, name)!r}")
@@ -62,6 +74,9 @@ class Arithmetic:
                 "all its numbers; choose a wider format of the same radix, or 'exact'"
             )
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"random_bits": None} | state)  # Pickles of version 1 do not say.
+
     def __str__(self) -> str:
         usual = fields_dict(Arithmetic)
         changed = (name for name in SETTINGS if getattr(self, name) != usual[name].default)
@@ -72,6 +87,8 @@ class Arithmetic:
 
     def replace(self, **settings: Any) -> "Arithmetic":
         """A new arithmetic like this one, with some settings changed."""
+        if settings.get("rounding", "stochastic") != "stochastic":
+            settings.setdefault("random_bits", None)
         return Arithmetic(
             **{name: getattr(self, name) for name in ("format", *SETTINGS)} | settings
         )
@@ -81,9 +98,18 @@ class Arithmetic:
         """The largest relative error of one rounding: twice the format's, unless to nearest."""
         return self.format.u * (1 if self.rounding.startswith("nearest") else 2)
 
+    @property
+    def block(self) -> int | None:
+        """How many terms each block of a blocked sum has."""
+        found = BLOCKED.fullmatch(str(self.order))
+        return int(found[1]) if found else None
+
     def can_stall(self, terms: int) -> bool:
         """Whether a sum this long can stop growing."""
-        return self.order != "pairwise" and terms * self.accumulator().u > 1
+        u = self.accumulator().u
+        if block := self.block:
+            return max(min(block, terms), terms / block) * u > 1
+        return terms * {"sequential": u, "compensated": u * u, "pairwise": 0}[self.order] > 1
 
     def cure_for_stalling(self, terms: int) -> str:
         """Advice if sums this long can stop growing, and otherwise nothing."""
@@ -127,4 +153,4 @@ def _setting(text: str) -> tuple[str, Any]:
         raise ValueError(f"{text!r} is not NAME=VALUE with NAME one of {', '.join(SETTINGS)}")
     if name in SWITCHES:
         return name, {"true": True, "false": False}.get(value.lower(), value)
-    return name, int(value) if name == "seed" and value.isdecimal() else value
+    return name, int(value) if name in ("seed", "random_bits") and value.isdecimal() else value

@@ -37,6 +37,43 @@ def test_the_odds_are_proportional_to_the_distance(name, operation, x, y, lower,
     assert np.mean(results == upper) == pytest.approx(odds, abs=4 * np.sqrt(odds * (1 - odds) / n))
 
 
+@pytest.mark.parametrize("bits", [1, 3, 6])
+@pytest.mark.parametrize(
+    ("name", "operation", "x", "y", "outer", "distance"),
+    [
+        ("float16", np.add, 1, 11 * 2**-14, 1 + 2**-10, 11 / 16),
+        ("float16", np.subtract, -1, 2**-13, -1 - 2**-10, 1 / 8),
+        ("float16", np.multiply, 2**-24, 0.3, 2**-24, 0.3),
+        ("float16", np.power, 2, 2**-11, 1 + 2**-10, 0.3466),
+        ("bfloat16", np.subtract, 1, 2**-100, 1, 0.999),
+        ("bfloat16", np.power, 2, -(2**-100), 1, 0.999),
+        ("float64", np.divide, 1, 3, np.nextafter(1 / 3, 1), 1 / 3),
+        ("float64", np.add, 2**-1020, 5e-324, np.nextafter(2**-1020, 1), 1 / 4),
+        ("float128", np.subtract, 1, 2**-300, 1, 0.999),
+        ("dec2", np.divide, 2, 3, "0.67", 2 / 3),
+    ],
+)
+def test_with_few_bits_the_odds_are_the_distance_cut_to_them(
+    name, operation, x, y, outer, distance, bits
+):
+    n = 2000 if name in ("dec2", "float128") or operation is np.power else 100_000
+    results = operation(lab.array(np.full(n, x), stochastic(name, random_bits=bits)), y)
+    odds = int(distance * 2**bits) / 2**bits
+    assert np.mean(results == outer) == pytest.approx(odds, abs=4 * np.sqrt(odds * (1 - odds) / n))
+
+
+def test_random_bits_read_back_from_text_and_need_stochastic_rounding():
+    few = stochastic(random_bits=3)
+    assert lab.array(1, str(few)).arithmetic == pickle.loads(pickle.dumps(few)) == few
+    assert few != stochastic()
+    assert few.replace(rounding="up") == lab.Arithmetic("float16", "up")
+    with pytest.raises(ValueError, match="needs rounding='stochastic'"):
+        lab.Arithmetic("float16", random_bits=3)
+    for bits in 0, 54, 2.5, True, "three":
+        with pytest.raises(ValueError, match="from 1 to 53"):
+            stochastic(random_bits=bits)
+
+
 def test_neighbours_and_successive_operations_are_uncorrelated():
     x = lab.array(np.ones(100_000), stochastic())
     first, second = (np.asarray(x + 2**-11) for _ in range(2))

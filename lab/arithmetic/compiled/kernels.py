@@ -54,6 +54,7 @@ class Recipe(NamedTuple):
     normal: float
     least: float
     epsilon: float
+    levels: float
     shifter: float
     largest: float
     infinity: float
@@ -78,7 +79,7 @@ def quick_kernel(operation: int, mode: int, variant: int) -> int:
         start: int, events: int,
     ) -> int:  # fmt: skip
         recipe = recipe_at(address)
-        grid, key = Grid(recipe.normal, recipe.least, recipe.epsilon), recipe.key
+        grid, key = grid_of(recipe), recipe.key
         shifter, largest = recipe.shifter, recipe.largest
         unusual = absorbed = 0
         for i in range(n):
@@ -113,6 +114,11 @@ def quick_kernel(operation: int, mode: int, variant: int) -> int:
 
     name = f"{codes.OPERATIONS[operation]}_{mode}_{variant}"
     return function_pointer(kernel, INTEGER(*[INTEGER] * 9), name)
+
+
+@inlined
+def grid_of(recipe: Recipe) -> Grid:
+    return Grid(recipe.normal, recipe.least, recipe.epsilon, recipe.levels)
 
 
 @inlined
@@ -227,10 +233,11 @@ def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tup
     if not finite:  # a finite number over infinity
         return value, happened
 
-    grid = Grid(recipe.normal, recipe.least, recipe.epsilon)
+    grid = grid_of(recipe)
     if scale:
         scale = max(scale, math.frexp(recipe.least)[1] + NEGLIGIBLE)
-        grid = Grid(math.ldexp(grid.normal, -scale), math.ldexp(grid.least, -scale), grid.epsilon)
+        normal, least = math.ldexp(grid.normal, -scale), math.ldexp(grid.least, -scale)
+        grid = Grid(normal, least, grid.epsilon, grid.levels)
     if value != 0:
         value, underflow = round_once(value, error, grid, mode, noise)
         happened |= underflow << codes.UNDERFLOW

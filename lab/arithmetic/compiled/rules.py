@@ -19,6 +19,7 @@ class Grid(NamedTuple):
     normal: float  # the smallest normal number
     least: float  # the spacing below it
     epsilon: float  # the spacing in [1, 2)
+    levels: float = 0.0  # 2^r if stochastic rounding has only r random bits
 
 
 @inlined
@@ -77,9 +78,19 @@ def round_once(
     inexact = (gap != 0) | (excess != 0)
     odd = 2 * np.floor(steps / 2) != steps
     past_half = (gap - (spacing - gap)) + 2 * excess
-    lucky = (gap + excess) / spacing > noise
+    lucky = odds(gap, excess, spacing, grid.levels) > noise
     upper = chooses_upper(mode, negative, odd, inexact, past_half, lucky)
     return math.copysign(lower + spacing if upper else lower, value), small & inexact
+
+
+@inlined
+def odds(gap: float, excess: float, spacing: float, levels: float) -> float:
+    """The distance from the lower neighbour, in spacings, cut to a multiple of 1 / `levels`."""
+    distance = gap + excess
+    if not levels:
+        return distance / spacing
+    distance = from_bits(to_bits(distance) - (distance - gap > excess))  # It must not round up.
+    return float(np.floor(distance / spacing * levels) / levels)
 
 
 @inlined

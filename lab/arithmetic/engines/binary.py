@@ -10,8 +10,9 @@ import numpy as np
 from numpy import ndarray
 
 from lab.arithmetic import codes
-from lab.arithmetic.codes import ADD, CONVERT
+from lab.arithmetic.codes import ADD, CONVERT, FMA, SUBTRACT
 from lab.arithmetic.compiled import loops
+from lab.arithmetic.compiled.compensated import MOST_LANES, compiled_compensate
 from lab.arithmetic.compiled.exact_sums import exact_sums
 from lab.arithmetic.conversions import Exact, exact, to_float
 from lab.arithmetic.engines.binary_functions import high_and_low
@@ -131,10 +132,28 @@ class BinaryEngine(CompiledEngine):
             parts = exact_sums(x, y, axis, self.rounder.mode == codes.DOWN)
             if parts is not None:
                 high, low = parts  # They need all of a float64, so the result has one too.
-                result = self.apply(codes.FMA, high, 1.0, low, np.empty_like(high))
+                result = self.apply(FMA, high, 1.0, low, np.empty_like(high))
                 self.rounder.reserve(high.size)  # as many random bits as the slow way takes
                 return result
         return super().total(x, y, axis, scans)
+
+    def compensate(
+        self, total: Data, lost: Data, x: Data, y: Data | None, axis: int
+    ) -> tuple[Data, Data]:
+        n, lanes = x.shape[axis], np.size(total)
+        if not 0 < lanes <= MOST_LANES or n * lanes < MOST_LANES:
+            return super().compensate(total, lost, x, y, axis)
+        state = np.array(np.broadcast_arrays(total, total, lost), float, order="C")
+        operands = np.broadcast_arrays(*[x] if y is None else [x, y])
+        rows = [np.ascontiguousarray(np.moveaxis(a, axis, 0), float) for a in operands]
+        operations = (ADD, SUBTRACT) if y is None else (ADD, SUBTRACT, FMA)
+        recipes = self.recipes[ADD], self.recipes[SUBTRACT], 0 if y is None else self.recipes[FMA]
+        start = self.stream.take(4 * n * lanes) if self.stream else 0
+        job = *recipes, current.get().address, start, lanes, n, state, rows[0], rows[-1]
+        while refusal := compiled_compensate()(*job):
+            self.recipes.answer(refusal, *operations)
+        total, lost = state[n % 2], state[2]
+        return (total, lost) if total.ndim else (total.item(), lost.item())
 
     def function(self, name: str, *operands: Data) -> Data:
         x, y = np.asarray(operands[0]), np.asarray(operands[-1])

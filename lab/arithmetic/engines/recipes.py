@@ -69,6 +69,7 @@ def binary_recipes(arithmetic: Arithmetic, rounder: Rounder) -> Recipes:
         normal=2.0**format.emin,
         least=2.0**rounder.least,
         epsilon=2 * format.u,
+        levels=rounder.levels,
         shifter=0 if native else 1.5 * 2.0 ** (53 - format.precision),
         largest=to_float(rounder.largest),
         infinity=to_float(rounder.infinity),

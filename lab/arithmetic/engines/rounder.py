@@ -20,6 +20,7 @@ class Rounder:
         self.format = format = arithmetic.format
         self.stream = arithmetic.stream
         self.mode = codes.ROUNDINGS.index(arithmetic.rounding)
+        self.levels = 2 ** int(arithmetic.random_bits) if arithmetic.random_bits else 0
         self.least = format.emin + (1 - format.precision if arithmetic.subnormals else 0)
         self.largest = exact(format.largest)
         # What stands for infinity.
@@ -52,8 +53,9 @@ class Rounder:
         last_place = self.least if small else exponent + 1 - self.format.precision
         spacing = gmpy2.mpq(self.format.radix) ** last_place
         steps, gap = divmod(abs(value) / spacing, 1)
+        odds = gmpy2.mpq(gap * self.levels // 1, self.levels) if self.levels else gap
         steps += chooses_upper(
-            self.mode, sign < 0, steps.is_odd(), gap > 0, 2 * gap - 1, gap > noise
+            self.mode, sign < 0, steps.is_odd(), gap > 0, 2 * gap - 1, odds > noise
         )
         if steps * spacing > self.largest:
             limit = self.infinity if overflows_to_infinity(self.mode, sign < 0) else self.largest

@@ -23,7 +23,7 @@ from lab.arithmetic.engines import elementary
 from lab.arithmetic.engines.interface import Data, Engine, Ranked
 from lab.arithmetic.engines.layout import OBJECTS, allocate, allocate_fold
 from lab.arithmetic.engines.ranking import ranks
-from lab.arithmetic.engines.sums import PAIRWISE_BLOCK, SummingEngine
+from lab.arithmetic.engines.sums import HELD, SummingEngine
 from lab.arithmetic.exact import (
     as_numbers,
     as_written,
@@ -266,7 +266,7 @@ class DecimalEngine(SoftwareEngine):
                 terms, axis
             )
 
-        small = y is None or np.broadcast(x, y).size <= PAIRWISE_BLOCK
+        small = y is None or np.broadcast(x, y).size <= HELD
         result = self._natively(compute) if small and operation in UFUNCS else None
         return super().fold(operation, x, y, axis, scans) if result is None else result
 

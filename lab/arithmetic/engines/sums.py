@@ -3,11 +3,12 @@
 import math
 from abc import abstractmethod
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from lab.arithmetic import tally
-from lab.arithmetic.codes import ADD, FMA, MULTIPLY, SCALE, SQRT
+from lab.arithmetic.codes import ADD, FMA, MULTIPLY, SCALE, SQRT, SUBTRACT
 from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines.interface import Data, Engine
 from lab.arithmetic.engines.rounder import Rounder
@@ -15,7 +16,18 @@ from lab.arithmetic.exact import each
 from lab.arithmetic.kinds import Mask, Shape
 from lab.arithmetic.settings import Arithmetic
 
-PAIRWISE_BLOCK = 1 << 18  # the most products that a pairwise sum holds at once
+HELD = 1 << 18  # the most products or partial sums that a sum holds at once
+
+
+def part(data: Data, index: slice | int | None, axis: int) -> Data:
+    """Index along a negative axis. A missing operand stays missing."""
+    return None if data is None else data[(..., index, *[slice(None)] * (-1 - axis))]
+
+
+def _stride(x: Data, y: Data | None, axis: int) -> int:
+    """How many places along the axis make about `HELD` numbers."""
+    lanes: int = np.broadcast(x, x if y is None else y).size // x.shape[axis]
+    return max(HELD // max(lanes, 1), 1)
 
 
 class SummingEngine(Engine):
@@ -25,7 +37,9 @@ class SummingEngine(Engine):
         super().__init__(arithmetic)
         self.stream, self.accumulator = arithmetic.stream, accumulator or self
         self.rounder = Rounder(arithmetic)
-        self.pairwise, self.fused = arithmetic.order == "pairwise", arithmetic.fma
+        self.fused, self.block = arithmetic.fma, arithmetic.block
+        orders = {"pairwise": self._in_pairs, "compensated": self._compensated}
+        self.reordered = self._in_blocks if self.block else orders.get(arithmetic.order)
 
     @abstractmethod
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
@@ -39,8 +53,8 @@ class SummingEngine(Engine):
             if type(wider) is not type(self):
                 x, y = wider.convert(x, self), None if y is None else wider.convert(y, self)
             return self.convert(wider.total(x, y, axis, scans), wider)
-        if self.pairwise and not scans:
-            return self._in_pairs(x, y, axis)
+        if self.reordered and not scans:
+            return self.reordered(x, y, axis)
         return self.fold(FMA if self.fused and y is not None else ADD, x, y, axis, scans)
 
     def product(self, x: Data, axis: int, scans: bool = False) -> Data:
@@ -53,33 +67,79 @@ class SummingEngine(Engine):
 
     def _in_pairs(self, x: Data, y: Data | None, axis: int) -> Data:
         """Add neighbours, then neighbouring sums, and so on. An odd one out waits its turn."""
-
-        def part(data: Data, index: slice | int) -> Data:
-            return None if data is None else data[(..., index, *[slice(None)] * (-1 - axis))]
-
         n = x.shape[axis]
-        if y is not None and n > 2 and np.broadcast(x, y).size > PAIRWISE_BLOCK:
+        if y is not None and n > 2 and np.broadcast(x, y).size > HELD:
             half = 1 << (n - 1).bit_length() - 1  # where the tree of pairs has its root
             left, right = (
-                self._in_pairs(part(x, side), part(y, side), axis)
+                self._in_pairs(part(x, side, axis), part(y, side, axis), axis)
                 for side in (slice(half), slice(half, n))
             )
             return self.apply(ADD, left, right, left)
-        second = slice(1, None, 2)
+        even, odd = slice(0, None, 2), slice(1, None, 2)
         if y is not None and self.fused:
-            first = part(x, slice(0, None, 2))
-            sums = self.apply(MULTIPLY, first, part(y, slice(0, None, 2)), first)
-            paired = part(sums, slice(n // 2))
-            self.apply(FMA, part(x, second), part(y, second), paired, paired)
+            first = part(x, even, axis)
+            sums = self.apply(MULTIPLY, first, part(y, even, axis), first)
+            paired = part(sums, slice(n // 2), axis)
+            self.apply(FMA, part(x, odd, axis), part(y, odd, axis), paired, paired)
             x = sums
         elif y is not None:
             x = self.apply(MULTIPLY, x, y, x)
         while (n := x.shape[axis]) > 1:
-            sums = part(x, slice(0, None, 2)).copy("K")
-            paired = part(sums, slice(n // 2))
-            self.apply(ADD, paired, part(x, second), paired, paired)
+            sums = part(x, even, axis).copy("K")
+            paired = part(sums, slice(n // 2), axis)
+            self.apply(ADD, paired, part(x, odd, axis), paired, paired)
             x = sums
-        return part(x, 0).copy()[()]
+        return part(x, 0, axis).copy()[()]
+
+    def _in_blocks(self, x: Data, y: Data | None, axis: int) -> Data:
+        """Sum each block from left to right, and then the blocks' sums. The last may be short."""
+
+        def blocks(data: Data, start: int, stop: int) -> Data:
+            if data is None:
+                return None
+            length, shape = min(size, stop - start), data.shape
+            shape = *shape[:axis], (stop - start) // length, length, *shape[axis:][1:]
+            return part(data, slice(start, stop), axis).reshape(shape)
+
+        n, operation = x.shape[axis], FMA if self.fused and y is not None else ADD
+        size = self.block or n
+        edges = sorted({*range(0, n, size * _stride(x, y, axis)), n - n % size, n})
+        total = None
+        for span in pairwise(edges):
+            sums = self.fold(operation, blocks(x, *span), blocks(y, *span), axis, False)
+            if total is not None:
+                first = part(sums, 0, axis)
+                self.apply(ADD, total, first, total, first)
+            total = self.fold(ADD, sums, None, axis, False)
+        return total
+
+    def _compensated(self, x: Data, y: Data | None, axis: int) -> Data:
+        """Kahan's sum: what each addition loses goes into the next term."""
+        first = part(x, 0, axis)
+        total = (
+            first.copy("K")[()]
+            if y is None
+            else self.apply(MULTIPLY, first, part(y, 0, axis), first)
+        )
+        lost, stride = self.store(0), _stride(x, y, axis)
+        for start in range(1, x.shape[axis], stride):
+            a, b = (part(data, slice(start, start + stride), axis) for data in (x, y))
+            if b is not None and not self.fused:
+                a, b = self.apply(MULTIPLY, a, b, a), None
+            total, lost = self.compensate(total, lost, a, b, axis)
+        return total
+
+    def compensate(
+        self, total: Data, lost: Data, x: Data, y: Data | None, axis: int
+    ) -> tuple[Data, Data]:
+        """Carry a compensated sum on, over x or over the fused products x y."""
+        for k in range(x.shape[axis]):
+            a, b, before = part(x, k, axis), part(y, k, axis), total
+            term = self.apply(ADD, a, lost, a) if b is None else self.apply(FMA, a, b, lost)
+            total = self.apply(ADD, before, term, before)
+            gap = self.apply(SUBTRACT, before, total, before)
+            lost = self.apply(ADD, gap, term, gap)
+        return total, lost
 
     def norm(self, x: Data, axis: int) -> Data:
         slots = tally.current.get().slots

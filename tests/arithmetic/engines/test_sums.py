@@ -73,6 +73,20 @@ def pairwise(terms, add):
     return terms[0]
 
 
+def blocked(terms, size):
+    sums = [reduce(operator.add, terms[i : i + size]) for i in range(0, len(terms), size)]
+    return reduce(operator.add, sums)
+
+
+def kahan(terms):
+    total, excess = terms[0], 0 * terms[0]
+    for term in terms[1:]:
+        corrected = term - excess
+        total, before = total + corrected, total
+        excess = (total - before) - corrected
+    return total
+
+
 @pytest.mark.parametrize("n", [1, 2, 7, 16, 37])
 @pytest.mark.parametrize("mode", ["nearest", "down"])
 @pytest.mark.parametrize(
@@ -97,6 +111,16 @@ def test_order_fma_and_accumulate_do_what_they_say(name, wide, mode, n):
     assert dot(order="pairwise") == pairwise(list(x * y), operator.add)
     leaves = [fused(pairs[i : i + 2]) for i in range(0, n, 2)]
     assert dot(order="pairwise", fma=True) == pairwise(leaves, operator.add)
+    for size in 1, 4, 128:
+        assert dot(order=f"blocked({size})") == blocked(x * y, size)
+        leaves = [fused(pairs[i : i + size]) for i in range(0, n, size)]
+        assert dot(order=f"blocked({size})", fma=True) == reduce(operator.add, leaves)
+    for fuses in False, True:
+        total, lost = x[0] * y[0], 0
+        for a, b in pairs[1:]:
+            term = lab.fma(a, b, lost) if fuses else a * b + lost
+            total, lost = total + term, (total - (total + term)) + term
+        assert dot(order="compensated", fma=fuses) == total
     a, b = (lab.array(v, lab.Arithmetic(wide, mode)) for v in (x, y))
     assert dot(accumulate=wide) == lab.array(reduce(operator.add, a * b), plain)
     exact = sum(map(operator.mul, fractions(x), fractions(y)), Fraction(0))
@@ -108,6 +132,53 @@ def test_a_large_pairwise_product_keeps_the_same_tree():
     A = np.random.default_rng(0).normal(size=(90, 90)).astype(np.float16)
     x = lab.array(A, "float16:order=pairwise")
     assert_same_bits(x @ x, pairwise([A[:, k, None] * A[k] for k in range(90)], np.add))
+
+
+@pytest.mark.parametrize("name", ["float16", "float64"])
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 700, 1), (3, 301, 2), (100, 90, 100), (0, 9, 2)])
+def test_blocked_and_compensated_products_equal_native_loops(name, m, k, n):
+    rng = np.random.default_rng(0)
+    a, b = (rng.normal(size=shape).astype(NATIVE[name]) for shape in ((m, k), (k, n)))
+    terms = [a[:, i, None] * b[i] for i in range(k)]
+    for order, by_hand in {
+        "compensated": kahan,
+        "blocked(2)": lambda terms: blocked(terms, 2),
+        "blocked(32)": lambda terms: blocked(terms, 32),
+    }.items():
+        x, y = (lab.array(v, f"{name}:order={order}") for v in (a, b))
+        assert_same_bits(x @ y, by_hand(terms))
+        assert_same_bits(y.sum(0), by_hand(b))
+        assert_same_bits(y[:, 0].sum(), by_hand(b[:, 0]))
+
+
+@pytest.mark.parametrize("settings", [{}, {"fma": True}, {"rounding": "stochastic", "seed": 1}])
+def test_the_compiled_compensated_sum_has_the_bits_and_events_of_the_plain_one(
+    settings, monkeypatch
+):
+    def run():
+        arithmetic = lab.Arithmetic("bfloat16", order="compensated", **settings)
+        x = lab.array(np.random.default_rng(0).normal(size=(3, 200)), arithmetic)
+        with lab.events() as seen:
+            return np.asarray(x @ x.T).tolist(), repr(seen)
+
+    compiled = run()
+    monkeypatch.setattr("lab.arithmetic.engines.binary.MOST_LANES", 0)
+    assert run() == compiled
+
+
+@pytest.mark.parametrize(
+    ("order", "total"), [("sequential", 256), ("blocked(16)", 4096), ("compensated", 8192)]
+)
+def test_a_sum_stalls_when_its_arithmetic_says_that_it_can(order, total):
+    x = lab.array(np.ones(8192), f"bfloat16:order={order}")
+    assert float(x.sum()) == total
+    assert x.arithmetic.can_stall(8192) == (total < 8192)
+
+
+@pytest.mark.parametrize("order", ["blocked", "blocked(0)", "blocked(-2)", "blocked(1.5)", 128])
+def test_a_block_size_is_a_positive_integer(order):
+    with pytest.raises(ValueError, match=r"blocked\(SIZE\)"):
+        lab.Arithmetic("float16", order=order)
 
 
 def test_an_exact_accumulator_spans_the_whole_range():

@@ -9,7 +9,7 @@ from numba import types
 from lab.arithmetic import codes
 from lab.arithmetic.compiled.compiler import entry_point, inlined
 from lab.arithmetic.compiled.elementary.functions import FUNCTIONS
-from lab.arithmetic.compiled.kernels import moderate, recipe_at
+from lab.arithmetic.compiled.kernels import grid_of, moderate, recipe_at
 from lab.arithmetic.compiled.machine import FLOAT, INTEGER
 from lab.arithmetic.compiled.rules import Grid, round_once, two_sum
 from lab.arithmetic.kinds import Floats
@@ -37,15 +37,17 @@ def approximation(name: str) -> Callable[[Floats, Floats, Floats, Floats], None]
 def mark_doubtful(address: int, high: Floats, low: Floats, error: float) -> None:
     """Put NaN in `high` wherever a relative `error` could change how high + low is rounded."""
     recipe = recipe_at(address)
-    grid = Grid(recipe.normal, recipe.least, recipe.epsilon)
+    grid, mode = grid_of(recipe), recipe.mode
+    if grid.levels:  # The odds jump at the numbers of a finer format.
+        finer = min(grid.levels, grid.epsilon * 2.0**52)
+        least = max(grid.least / finer, 5e-324)
+        grid, mode = Grid(grid.normal, least, grid.epsilon / finer, 0.0), codes.TOWARD_ZERO
     # Stochastic rounding has no boundary: an error only moves its odds by as much.
-    margin = 0.0 if recipe.mode == codes.STOCHASTIC else error
+    margin = 0.0 if mode == codes.STOCHASTIC else error
     for i in range(len(high)):
         a, b = two_sum(high[i], low[i] - margin * high[i])
         c, d = two_sum(high[i], low[i] + margin * high[i])
-        alike = (
-            round_once(a, b, grid, recipe.mode, 0)[0] == round_once(c, d, grid, recipe.mode, 0)[0]
-        )
+        alike = round_once(a, b, grid, mode, 0)[0] == round_once(c, d, grid, mode, 0)[0]
         high[i] = high[i] if alike & (abs(high[i]) > 1e-280) & (abs(high[i]) < 1e280) else np.nan
 
 
