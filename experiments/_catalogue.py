@@ -12,6 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent
+# The page suggests these to a newcomer. None needs a data file.
+TOUR = "formats", "harmonic", "x0", "delta", "losses", "step_size", "pivoting"
+HOUSING_SOURCE = (
+    "This downloads California Housing through scikit-learn (pip install scikit-learn). "
+    "To read a CSV copy instead, add --data and its path."
+)
 
 
 class Entry(NamedTuple):
@@ -23,6 +29,8 @@ class Entry(NamedTuple):
     portable: bool  # whether its tables have the same bytes on every processor
     needs_data: bool  # whether it has a --data option
     housing: bool  # whether that option is `housing_option`
+    source: str  # its DATA_SOURCE, which says where to get the data
+    topic: str  # the docstring of its top folder
 
 
 @cache
@@ -51,6 +59,8 @@ def _entry(path: Path) -> Entry:
         tree = ast.parse((ROOT / path).read_bytes(), ROOT / path)
         section = str(_constant(tree, "SECTION", ""))
         portable = bool(_constant(tree, "PORTABLE", True))
+        source = str(_constant(tree, "DATA_SOURCE", ""))
+        topic = _topic(ROOT / path.parts[0] / "__init__.py")
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"cannot read {ROOT / path}: {error}") from None
     words = section.rstrip("0123456789. ")
@@ -58,6 +68,7 @@ def _entry(path: Path) -> Entry:
     runs = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "run"]
     parameters = [each.arg for run in runs for each in run.args.args + run.args.kwonlyargs]
     decorators = [ast.unparse(each) for run in runs for each in run.decorator_list]
+    housing = "housing_option" in decorators
     return Entry(
         name=path.stem,
         path=path,
@@ -66,8 +77,15 @@ def _entry(path: Path) -> Entry:
         section=section.removeprefix(words).strip(),
         portable=portable,
         needs_data="data" in parameters,
-        housing="housing_option" in decorators,
+        housing=housing,
+        source=HOUSING_SOURCE if housing else source,
+        topic=topic,
     )
+
+
+def _topic(path: Path) -> str:
+    docstring = ast.get_docstring(ast.parse(path.read_bytes(), path)) if path.is_file() else None
+    return question("", docstring or "")
 
 
 def _constant(tree: ast.Module, name: str, default: object) -> object:

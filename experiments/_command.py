@@ -61,6 +61,10 @@ class Command(click.Command):
             ) from None
 
 
+class _CopyOption(click.Option):
+    """It names a copy of data that can be downloaded, so a result is remade without it."""
+
+
 def out_option(default: str | None = "results") -> Decorator:
     kind = click.Path(path_type=Path)
     return click.option(
@@ -116,8 +120,10 @@ def _command_line(name: str, options: Mapping[str, object]) -> str:
     context, words = click.get_current_context(), ["lab", "run", name]
     for parameter in context.command.params:
         value = options.get(str(parameter.name))
+        if isinstance(parameter, _CopyOption):
+            continue
         if parameter.name == "data":
-            words += ["--data", str(parameter.metavar)]
+            words += ["--data", parameter.metavar or "PATH"]
         elif value is not None and value != parameter.default:
             words += [
                 parameter.opts[0],
@@ -192,6 +198,7 @@ def seeds_option(default: int) -> Decorator:
 
 housing_option = click.option(
     "--data",
+    cls=_CopyOption,
     metavar="california_housing.csv",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The data as a CSV file. Without it, scikit-learn downloads them.",

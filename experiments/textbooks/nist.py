@@ -21,6 +21,8 @@ from lab.report import Result, digits_table
 from lab.report.plots import digits_label, format_panels, groups, heat_map
 
 PORTABLE = False
+DATA_SOURCE = """Give --data a folder of the .dat files that NIST publishes at
+    https://www.itl.nist.gov/div898/strd/lls/lls.shtml"""
 METHODS = "normal", "cgs", "mgs", "householder", "givens", "pivoted", "svd", "refined"
 CERTIFIED_DIGITS = 15.0
 

@@ -8,6 +8,7 @@ import click
 
 from lab.cli.progress import progress
 from lab.experiments import catalogue
+from lab.experiments._catalogue import TOUR
 from lab.experiments._command import Command, load, out_option, require_writable
 
 
@@ -156,7 +157,17 @@ def _write_page(out: Path) -> None:
     from lab.report.page import Heading, write_page
 
     headings = (
-        Heading(entry.name, entry.question, entry.chapter, entry.section, entry.needs_data)
+        Heading(
+            name=entry.name,
+            question=entry.question,
+            chapter=entry.chapter,
+            topic=entry.topic,
+            section=entry.section,
+            on_tour=entry.name in TOUR,
+            command=f"lab run {entry.name}"
+            + " --data PATH" * (entry.needs_data and not entry.housing),
+            source=entry.source,
+        )
         for entry in catalogue().values()
     )
     click.echo(write_page(out, headings))

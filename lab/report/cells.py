@@ -27,6 +27,15 @@ def text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def is_decade(value: object) -> bool:
+    """Whether it is a whole power of ten."""
+    return (
+        isinstance(value, int | float | np.number)
+        and float(f"{value:.0e}") == value
+        and f"{value:e}"[0] == "1"
+    )
+
+
 def cell_text(digits: object, status: object, lost_rank: object = False) -> str:
     """Digits with the mark of their status, or a dash and its reason."""
     if lost_rank:

@@ -1,6 +1,7 @@
 """Keep text as text in Markdown, LaTeX, CSV and plot labels."""
 
 import re
+from collections.abc import Callable
 from unicodedata import decomposition, normalize
 
 from anyascii import anyascii
@@ -50,6 +51,18 @@ _CYRILLIC = {  # the font's letters, by position
 def one_line(text: str) -> str:
     """No line break and no control character, which a terminal would obey."""
     return "".join(c if c.isprintable() else " " for c in text)
+
+
+def around_math(
+    text: str, escape: Callable[[str], str], formula: Callable[[str], str] = "${}$".format
+) -> str:
+    """Escape all but the formulas between dollar signs. A dollar after a backslash is a dollar."""
+    parts = re.split(r"(?<!\\)\$", one_line(text))
+    if len(parts) % 2 == 0 or "" in parts[1::2]:
+        raise ValueError(f"a formula needs one $ on each side, and a dollar is \\$: {text}")
+    return "".join(
+        formula(part) if k % 2 else escape(part.replace(r"\$", "$")) for k, part in enumerate(parts)
+    )
 
 
 def markdown(text: str) -> str:

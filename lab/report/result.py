@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from io import BytesIO
 from pathlib import Path
 from textwrap import indent
 
@@ -11,9 +10,9 @@ from matplotlib.figure import Figure
 
 from lab.files import write_whole
 from lab.report import escaping
-from lab.report.cells import text
 from lab.report.explorers import Explorer
-from lab.report.summary import SUFFIX, Summary, TextTable
+from lab.report.pictures import pictures
+from lab.report.summary import SUFFIX, Summary
 from lab.report.tables import Table
 
 
@@ -39,7 +38,7 @@ class Result:
         lines = self.listing.expandtabs().strip("\n").splitlines()
         summary = Summary(
             finding=_paragraph(self.finding),
-            tables=list(map(_as_text, self.tables)),
+            tables=[table.as_text() for table in self.tables],
             command=escaping.one_line(command),
             problem=_paragraph(self.problem),
             listing="\n".join(escaping.one_line(line).rstrip() for line in lines),
@@ -62,19 +61,9 @@ class Result:
         }
         if self.explorer:
             contents[f"{name}.json"] = self.explorer.json()
-        for kind, stamp in ("png", "Software"), ("pdf", "CreationDate"):
-            image = BytesIO()
-            self.figure.savefig(image, format=kind, dpi=120, metadata={stamp: None})
-            self.figure.set_layout_engine("none")  # Once is enough, and it is slow.
-            contents[f"{name}.{kind}"] = image.getvalue()
+        contents |= {f"{name}.{kind}": file for kind, file in pictures(self.figure).items()}
         write_whole(folder, contents)
 
 
 def _paragraph(text: str) -> str:
     return escaping.one_line(" ".join(text.split()))
-
-
-def _as_text(table: Table) -> TextTable:
-    lines = [tuple(table.frame.columns), *table.frame.itertuples(index=False)]
-    columns, *rows = ([escaping.one_line(text(cell)).strip() for cell in line] for line in lines)
-    return TextTable(escaping.one_line(table.caption), columns, rows, table.key)

@@ -1,7 +1,7 @@
 """What the page shows of a result, as plain values. It is saved as NAME.summary.json."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +14,7 @@ class TextTable:
     columns: list[str]
     rows: list[list[str]]
     key: str = ""  # the meaning of the marks in its cells
+    math: bool = False  # whether the caption has formulas between dollar signs
 
 
 @dataclass
@@ -25,9 +26,7 @@ class Summary:
     listing: str = ""
 
     def json(self) -> str:
-        values = asdict(self)
-        given = {f.name: values[f.name] for f in fields(self) if values[f.name] != f.default}
-        return json.dumps(given, ensure_ascii=False) + "\n"
+        return json.dumps(asdict(self), ensure_ascii=False) + "\n"
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -1,23 +1,31 @@
 """The tables that a person reads."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from lab.report import escaping
-from lab.report.cells import FAILURES, Cells, cell_text
-
-LATEX_ROWS = 40
+from lab.report import escaping, latex
+from lab.report.cells import FAILURES, Cells, cell_text, is_decade, text
+from lab.report.summary import TextTable
 
 
 @dataclass
 class Table:
-    """A caption that says what to notice, over a frame whose index is not shown."""
+    r"""A caption that says what to notice, over a DataFrame whose index is not shown.
+
+    Print it, or call `markdown()` or `latex()`. All its text stays text, unless `math=True` makes
+    LaTeX formulas of what the caption has between dollar signs.
+
+    >>> table = Table(r"The error is $u \kappa^2$, or 5%.", pd.DataFrame({"n": [1]}), math=True)
+    >>> print(table.latex().splitlines()[1])
+    \caption{The error is $u \kappa^2$, or 5\%.}
+    """
 
     caption: str
     frame: pd.DataFrame
+    math: bool = field(default=False, kw_only=True)
 
     @property
     def _cells(self) -> Cells:
@@ -28,11 +36,21 @@ class Table:
         """The meaning of the marks that the cells use."""
         return self._cells.key
 
+    def _caption(self, escape: Callable[[str], str]) -> str:
+        return escaping.around_math(self.caption, escape) if self.math else escape(self.caption)
+
     def __str__(self) -> str:
         return str(self._cells)
 
+    def as_text(self) -> TextTable:
+        """Every cell as the text that is shown for it."""
+        lines = [self._cells.headers, *self._cells.rows]
+        columns, *rows = ([escaping.one_line(text(cell)).strip() for cell in row] for row in lines)
+        return TextTable(escaping.one_line(self.caption), columns, rows, self.key, self.math)
+
     def markdown(self) -> str:
-        parts = escaping.markdown(self.caption), self._cells.rendered("pipe", escaping.markdown)
+        """The caption, the table and the key to its marks, as Markdown."""
+        parts = self._caption(escaping.markdown), self._cells.rendered("pipe", escaping.markdown)
         return "\n\n".join(
             [*parts, *([escaping.markdown(f"Key: {self.key}.")] if self.key else [])]
         )
@@ -40,13 +58,10 @@ class Table:
     _repr_markdown_ = markdown
 
     def latex(self) -> str:
-        caption = escaping.latex(f"{self.caption} Key: {self.key}." if self.key else self.caption)
-        if len(self.frame) > LATEX_ROWS:  # A float cannot break across pages.
-            head, rest = self.frame[:LATEX_ROWS], self.frame[LATEX_ROWS:]
-            return Table(self.caption, head).latex() + Table("Continued.", rest).latex()
-        body = self._cells.rendered("latex_raw", escaping.latex)
-        opening = r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"
-        return "\n".join([*opening, body, r"\end{table}", ""])
+        """LaTeX that needs no package and fits an A4 article. A wide table is set in blocks."""
+        shown = self.as_text()
+        key = escaping.latex(f" Key: {shown.key}.") if shown.key else ""
+        return latex.table(self._caption(escaping.latex) + key, shown.columns, shown.rows)
 
 
 def status_of(rows: pd.DataFrame) -> "pd.Series[str]":
@@ -87,24 +102,31 @@ def pivot(
 
 
 def digits_table(
-    data: pd.DataFrame, rows: str, columns: str, caption: str = "", value: str = "digits"
+    data: pd.DataFrame,
+    rows: str,
+    columns: str,
+    caption: str = "",
+    value: str = "digits",
+    *,
+    math: bool = False,
 ) -> Table:
-    """Correct digits by two columns of a sweep, with dashes and marks for what went wrong.
+    """A `Table` of a sweep's digits, with one of its columns down the side and one along the top.
+
+    A cell is the median over repeated trials, and dashes and marks show what went wrong.
 
     >>> data = pd.DataFrame({"n": [1, 1], "method": ["a", "b"], "digits": [3.14, 0],
     ...                      "status": ["truncated", "overflow"]})
     >>> digits_table(data, "n", "method").frame.values.tolist()
     [[1, '3.1*', '— overflow']]
     """
-    return Table(caption, pivot(data, rows, columns, lambda group: digits_cell(group, value)))
+    frame = pivot(data, rows, columns, lambda group: digits_cell(group, value))
+    return Table(caption, frame, math=math)
 
 
 def by_decade(data: pd.DataFrame, column: str) -> pd.DataFrame:
     """The rows at whole powers of ten; if there are under three, at up to nine values."""
     values = data[column].dropna().unique()
-    chosen = [
-        value for value in values if float(f"{value:.0e}") == value and f"{value:e}"[0] == "1"
-    ]
+    chosen = list(filter(is_decade, values))
     if len(chosen) < 3:
         chosen = list(values[np.linspace(0, len(values) - 1, 9).round().astype(int)])
     return data[data[column].isin(chosen) | data[column].isna()]

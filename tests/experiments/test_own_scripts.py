@@ -79,7 +79,7 @@ def add(tmp_path, monkeypatch):
 def contents():
     """The chapters and names at the top of the page."""
     page = Path("results/index.html").read_text(encoding="utf-8")
-    return re.findall(r'(?:<dt>|<dd><a href="#\w+">)([^<]+)', page)
+    return re.findall(r'(?:<h3>|<li><a href="#)([^<"]+)', page)
 
 
 @pytest.mark.parametrize("name", ["hilbert", "regression", "measure"])
@@ -142,7 +142,7 @@ def test_run_all_goes_on_without_scikit_learn_and_says_so(add, command, monkeypa
     add("b.py")
     monkeypatch.setitem(sys.modules, "sklearn", None)
     assert "a: this needs scikit-learn" in command("run", "--all", status=1).stderr
-    assert "lab run b</code>" in Path("results/index.html").read_text(encoding="utf-8")
+    assert "<code>lab run b --out" in Path("results/index.html").read_text(encoding="utf-8")
     assert [path.name for path in Path("results").glob("*.csv")] == ["b.csv"]
 
 

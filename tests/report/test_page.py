@@ -9,10 +9,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from lab.experiments import catalogue
+from lab.experiments._catalogue import TOUR
 from lab.report import Result, Table
 from lab.report.migration import summary_from_markdown
+from lab.report.pictures import Layout
 from lab.report.summary import Summary
 
 RELEASED = Path(__file__).with_name("released")
@@ -65,17 +68,59 @@ def test_the_problem_precedes_the_finding_and_a_listing_keeps_its_columns(tmp_pa
     assert markdown.index("Given \\<b>") < markdown.index("Found.")
 
 
+def test_a_caption_is_mathematics_only_when_asked(tmp_path, page):
+    caption, frame = r"<i>\$5 $\kappa^2 < \text{<u>}$", pd.DataFrame({"$n$": [1]})
+    tables = [Table(caption, frame, math=True), Table(caption, frame)]
+    Result(frame, "", tables, Figure()).save(tmp_path, "rank", "Why?", "lab run rank")
+    asked, plain = re.findall('<p class="caption">(.*)</p>', page(tmp_path))
+    assert asked.startswith("&lt;i&gt;$5 <math")
+    assert "<msup><mi>κ</mi><mn>2</mn></msup>" in asked
+    assert "<u>" not in asked
+    assert (html.unescape(plain), "<" in plain) == (caption, False)
+    assert tables[0].markdown().startswith(r"\<i>\$5 $\kappa^2 < \text{<u>}$")
+
+
+def test_the_contents_list_questions_and_mark_those_not_run(saved, page):
+    items = dict(re.findall(r'<li><a href="#(\w+)">(.*?)</li>', page(saved), re.DOTALL))
+    for name, entry in catalogue().items():
+        assert html.unescape(items[name]).startswith(entry.question)
+        assert ("not run" in items[name]) == (name != "rank")
+    assert not any(catalogue()[name].needs_data for name in TOUR)
+
+
+def test_a_picture_knows_its_panels_and_the_entries_of_its_legend(tmp_path):
+    figure = Figure((12, 8), layout="constrained")
+    (left, right), (lower, bare) = figure.subplots(2, 2)
+    left.plot([1, 2], "r", label="red")
+    right.twinx().plot([1, 2], "b", label="blue")
+    bare.set_yticklabels([])
+    figure.legend(loc="outside lower center", ncols=2)
+    figure.suptitle("Both")
+    Result(pd.DataFrame(), "", [], figure).save(tmp_path, "a", "Why?", "")
+    layout, pixels = Layout.read(tmp_path / "a.png"), imread(tmp_path / "a.png")[..., :3]
+
+    def colours(x, y, width, height):
+        found = pixels[y : y + height, x : x + width].reshape(-1, 3).tolist()
+        return [1, 0, 0] in found, [0, 0, 1] in found
+
+    red, blue, neither = (True, False), (False, True), (False, False)
+    assert [colours(*box) for box in layout.panels] == [red, blue, neither]
+    assert [colours(*box) for box in layout.keys] == [red, blue]
+    assert layout.titles == ["Both"]
+    assert layout.panels[2][2] > lower.bbox.width + bare.bbox.width
+
+
 def test_a_released_folder_gives_the_whole_page_and_is_left_as_it_was(tmp_path, page):
     shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
     text = page(tmp_path)
     assert text.count("Not run yet") == len(catalogue()) - 2
-    assert (text.count("<table>"), text.count("<td>")) == (3, 4 * 5 + 2 * 9 * 10)
+    assert (text.count("<table "), text.count("<td>")) == (3, 4 * 5 + 2 * 9 * 10)
     for part in (
         "only the SVD sees that Kahan's matrix is nearly singular.</p>",
         "Correct digits of the slope in dec6.",
         "<td>Kahan, n = 100, c = 0.2</td><td>float64</td><td>svd</td><td>3.6781e-09</td>",
         "Key: * truncated to a lower rank; — rank: storing the data lowered its rank;",
-        "<code>lab run x0 --points 9 --format float32,dec6</code>",
+        "<code>lab run x0 --points 9 --format float32,dec6 --out ",
         *(f'"{n}.{kind}"' for n in ("rank", "x0") for kind in ("csv", "tex", "pdf", "png")),
     ):
         assert part in html.unescape(text)
@@ -91,7 +136,8 @@ def test_a_fresh_clone_shows_the_results_that_need_outside_data(tmp_path, page):
             shutil.copy(path, tmp_path)
     text = page(tmp_path)
     assert "<td>Filip</td>" in text
-    assert "lab run sgd --data california_housing.csv" in text
+    assert "lab run nist --data FOLDER --out" in text
+    assert "https://www.itl.nist.gov/" in text
     assert "--data PATH" not in text
 
 
