@@ -17,24 +17,30 @@ files = $(foreach kind,csv md tex png pdf summary.json,$(OUT)/$(1).$(kind))
 
 .PHONY: all housing report test test-browser verify lint format bench check-results clean help \
 	$(EXPERIMENTS)
-.PRECIOUS: $(VENV)/%.installed
+# The lab writes its files whole, so an interrupted make has no reason to delete them.
+.PRECIOUS: $(VENV)/%.installed $(call files,%)
 
+# Starting the lab takes longer than most experiments do. So unless make -j shares out the work,
+# `all` only notes which ones are stale, and then runs them in one process.
+RUN = $(BIN)/lab run $(1) --out $(OUT)
+STALE :=
+all: LATER = $(if $(filter -j%,$(MAKEFLAGS)),,yes)
 all: $(PLAIN) | $(VENV)/housing.installed ## Run every experiment that needs no data file, then write the page
+	@$(if $(STALE),$(call RUN,$(STALE)))
 	@$(BIN)/lab report --out $(OUT)
 
 $(PLAIN): %: $(call files,%)
 
 .SECONDEXPANSION:
 $(call files,%): experiments/$$(SCRIPT.$$*) $(SOURCES) | $(VENV)/housing.installed
-	@echo "Running $*"
-	@$(BIN)/lab run $* --out $(OUT)
+	@$(if $(LATER),$(eval STALE += $*),$(call RUN,$*))
 
 housing: | $(VENV)/housing.installed ## The regression lecture; downloads its data unless DATA=file.csv
-	@$(BIN)/lab run $(HOUSING) --out $(OUT) $(if $(DATA),--data "$(DATA)")
+	@$(call RUN,$(HOUSING)) $(if $(DATA),--data "$(DATA)")
 	@$(BIN)/lab report --out $(OUT)
 
 $(WITH_DATA): | $(VENV)/housing.installed
-	@$(BIN)/lab run $@ --out $(OUT) $(if $(DATA),--data "$(DATA)")
+	@$(call RUN,$@) $(if $(DATA),--data "$(DATA)")
 	@$(BIN)/lab report --out $(OUT)
 
 report: | $(VENV)/housing.installed ## Write results/index.html from the results there are

@@ -160,7 +160,7 @@ def test_make_follows_the_catalogue_before_anything_is_installed(add, tmp_path):
         words = ["make", "--dry-run", f"PYTHON={sys.executable}", target]
         return subprocess.run(words, capture_output=True, check=True).stdout.decode()
 
-    assert re.findall(r"lab run (\w+) --out", plan("all")) == ["nested", "mine"]
+    assert re.findall(r"lab run (.+) --out", plan("all")) == ["nested mine"]
     assert "lab run homes --out" in plan("housing")
     assert "lab run table --out" in plan("table")
     assert "for name in nested;" in plan("check-results")
