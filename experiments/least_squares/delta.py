@@ -1,35 +1,34 @@
-"""What happens to a fit when two of its features differ by only δ?
+"""How many digits does a fit keep when two of its features differ by only δ?
 
-The columns are 1, x₁ and x₂ = x₁ ± δ. Prediction: the two slopes grow like 1/δ with opposite
-signs while the fit hardly improves, and dropping the smallest singular value brings both to 0.5.
+The columns are 1, x₁ and x₂ = x₁ ± δ. Prediction: for each decade of δ the normal equations lose
+two digits, and Householder and the SVD one. Dropping the smallest singular value stops the loss.
 """
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
 import lab
 from lab.data.chapter import near_twins
-from lab.data.portable import Floats, log_spaced
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    methods_option,
-    number_option,
+from lab.data.portable import Floats, function
+from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
+from lab.experiments._findings import DIGITS, KAPPA, ROUNDOFF, by_default, methods_defined
+from lab.experiments.least_squares._chapter import (
+    TWINS_PROBLEM,
+    coefficients,
+    coefficients_table,
+    gap_options,
+    threshold_option,
+    twins,
 )
-from lab.experiments.least_squares._batches import rows_of
+from lab.experiments.least_squares._families import EXACT, TYPICAL, rows_of, settings_between
 from lab.fitting.problem import Problem
-from lab.report import Result, Table, colour, digits_table, legend
+from lab.report import Result, colour
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
-from lab.report.plots import GREY, digits_panel, format_panels, groups
-from lab.report.tables import by_decade, storing_alone
+from lab.report.plots import GREY
 
 SECTION = "6.4"
 METHODS = "normal", "cgs", "mgs", "householder", "svd", "refined", "truncated"
-THRESHOLD = 5e-3  # between the last singular value's share at δ = 0.01 and at δ = 0.1
 SLIDER_THRESHOLDS = 1e-12, 1e-9, 1e-6, 1e-5, 1e-4, 1e-3, 5e-3, 0.01, 0.03, 0.1, 0.3
 
 
@@ -40,22 +39,20 @@ def trial(
     rng: np.random.Generator,
     format: str,
 ) -> Rows:
-    problem = Problem(*near_twins(deltas), format)
-    rows: list[Mapping[str, object]] = []
+    family, problem, rows = twins(threshold), Problem(*near_twins(deltas), format), []
     for method in methods:
-        fit = problem.solve("svd", threshold) if method == "truncated" else problem.solve(method)
-        columns: dict[str, object] = {"method": method, "delta": deltas}
-        columns |= dict(zip(("a", "b1", "b2"), np.asarray(fit.x).T, strict=True))
-        columns |= {"rss": fit.rss, "rank": fit.rank, "cond": fit.cond, **fit.columns()}
+        fit, rcond = family.solve(problem, method), threshold if method == "truncated" else None
+        columns = {"method": method, "delta": deltas, **coefficients(fit), **fit.columns()}
+        columns["data_digits"] = family.data_digits(fit, family.form(deltas, EXACT), rcond)
         rows += rows_of(columns | {"data_overflow": fit.data_overflow})
     return rows
 
 
-def explorer(deltas: Floats) -> Explorer:
+def explorer(deltas: Floats, format: str) -> Explorer:
     A, y = near_twins(deltas)
-    problem, decades = Problem(A, y), np.log10(deltas)
-    s = np.asarray(lab.solvers.jacobi_svd(problem.A).s)
-    shares = np.log10(s / s[:, :1])
+    problem, decades = Problem(A, y, format), np.log10(deltas)
+    s = lab.array(lab.solvers.jacobi_svd(problem.A).s, "float64")
+    shares = function("log10", s / s[:, :1])
     lines = [
         Mark(f"σ{'₁₂₃'[k]} / σ₁", colour(k, k), "line", decades, shares[:, k]) for k in range(3)
     ]
@@ -72,15 +69,14 @@ def explorer(deltas: Floats) -> Explorer:
     sliders = Slider("δ", deltas, len(deltas) * 2 // 5), Slider("threshold τ", SLIDER_THRESHOLDS)
     axes = Axis("log₁₀ δ", decades[0], decades[-1]), Axis("log₁₀ of σ / σ₁", -12.5, 0.5)
     return Explorer(
-        "Bring the features together, and cut the spectrum (float64)", sliders, *axes, view
+        f"Bring the features together, and cut the spectrum, in {format}", sliders, *axes, view
     )
 
 
 @experiment
-@number_option("start", 1e-5, 1e-30, 1e30, "The smallest δ.")
-@number_option("stop", 1.0, 1e-30, 1e30, "The largest δ.")
-@number_option("points", 51, 2, 10_000, "Values of δ, spaced logarithmically.")
-@number_option("threshold", THRESHOLD, 0, 1, "`truncated` drops σ at or below this share of σ₁.")
+@gap_options
+@threshold_option
+@seeds_option(101)
 @formats_option()
 @methods_option(*METHODS)
 def run(
@@ -88,32 +84,35 @@ def run(
     stop: float,
     points: int,
     threshold: float,
+    seeds: int,
     formats: tuple[str, ...],
     methods: tuple[str, ...],
 ) -> Result:
-    if start >= stop:
-        raise ValueError(f"--start ({start:g}) must be below --stop ({stop:g})")
-    deltas = log_spaced(start, stop, points)
+    family, deltas = twins(threshold), settings_between(start, stop, points)
     data = measure(partial(trial, deltas, threshold, methods), format=formats)
-    figure, panels = format_panels(data)
-    for ax, name, rows in panels:
-        digits_panel(ax, rows, "delta", name, smooth=points // 24 * 2 + 1)
-        ax.set(xlabel="δ")
-    legend(figure)
-
-    decades = by_decade(data, "delta")
+    typical = family.typical(data, seeds)
+    figure = family.figure(typical, "digits of a, b₁, b₂", least=0.6)
+    finding, rates = family.rates(typical)
+    finding += by_default(""" Refinement solves the stored problem, but storing x₂ has already cost
+        a digit for each decade. Truncation escapes both losses, since it asks another question, and
+        a well-conditioned one. Where svd drops at once, it has judged x₁ and x₂ to be
+        dependent.""")
+    last = data[data["format"] == formats[-1]]
     shown = [method for method in methods if method in ("svd", "truncated")] or methods[:1]
-    last = decades[(decades["format"] == formats[-1]) & decades["method"].isin(shown)]
-    caption = f"Coefficients in {formats[-1]}. The full slopes explode, while the RSS only halves."
-    tables = [Table(caption, last[["method", "delta", "cond", "rank", "a", "b1", "b2", "rss"]])]
-    for name, rows in groups(decades, "format"):
-        caption = f"Correct digits in {name}; truncated is judged by the exact truncated solution."
-        tables.append(digits_table(storing_alone(rows), "delta", "method", caption))
-    finding = f"""As δ shrinks, the exact slopes run off to ±0.03/δ: they are fitting the noise, and
-        no algorithm can help. Rounding adds its own loss, twice as fast for the normal equations.
-        Dropping singular values under {threshold:g} of the largest asks a well-conditioned question
-        instead, and keeps its digits."""
-    return Result(data.drop(columns="data_overflow"), finding, tables, figure, explorer(deltas))
+    tables = [
+        rates,
+        *family.tables(data, typical, "Correct digits"),
+        coefficients_table(last[last["method"].isin(shown)], formats[-1]),
+    ]
+    problem = f"""{TWINS_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} {KAPPA} Here it is about 8 / δ.
+        {methods_defined(methods)}"""
+    if "truncated" in methods:
+        problem += f""" Small means at most {threshold:g} of the largest, and that method is judged
+            by the exact truncated solution."""
+    sliders = explorer(deltas, formats[-1])
+    return Result(
+        data.drop(columns="data_overflow"), finding, tables, figure, sliders, problem=problem
+    )
 
 
 if __name__ == "__main__":

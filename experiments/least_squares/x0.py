@@ -5,7 +5,6 @@ digits for each decade of X₀, QR at most one, and centring next to none, until
 off by a fair share of the spread.
 """
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -13,43 +12,38 @@ import pandas as pd
 
 from lab.arithmetic import as_arithmetic
 from lab.data.chapter import shifted_line
-from lab.data.portable import Floats, log_spaced
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    methods_option,
-    number_option,
+from lab.data.portable import Floats
+from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
+from lab.experiments._findings import DIGITS, ROUNDOFF, by_default, methods_defined
+from lab.experiments.least_squares._chapter import LINE_PROBLEM, LINES, shift_options
+from lab.experiments.least_squares._families import (
+    EXACT,
+    TYPICAL,
+    rows_of,
+    settings_between,
+    with_storing,
 )
-from lab.experiments.least_squares._batches import rows_of
 from lab.fitting.problem import Problem
-from lab.report import Result, colour, digits_table, legend
+from lab.report import Result, colour
 from lab.report.cells import cell_text
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
-from lab.report.plots import digits_panel, format_panels, groups
-from lab.report.tables import by_decade, storing_alone
-from lab.solvers import Method, centred_sums, school_sums
+from lab.report.plots import groups
 
 SECTION = "6.2"
 METHODS = "sums", "normal", "cgs", "mgs", "householder", "svd", "refined", "centred"
-LINE_METHODS = {
-    "sums": Method(lambda A, y: school_sums(A[..., 1], y)),
-    "centred": Method(lambda A, y: centred_sums(A[..., 1], y)),
-}
 
 
 def trial(shifts: Floats, methods: tuple[str, ...], rng: np.random.Generator, format: str) -> Rows:
     problem = Problem(*shifted_line(shifts), format)  # Every X₀ at once, as a batch.
-    rows: list[Mapping[str, object]] = []
-    for method in methods:
-        fit = problem.solve(LINE_METHODS.get(method, method))
+    fits, rows = {method: LINES.solve(problem, method) for method in methods}, []
+    left = LINES.data_digits(fits[methods[0]], LINES.form(shifts, EXACT))
+    for method, fit in fits.items():
         columns = {
             "method": method,
             "x0": shifts,
             "slope": np.asarray(fit.x[:, 1]),
-            "digits": fit.coefficient_digits[:, 1],
-            "data_digits": fit.coefficient_data_digits[:, 1],
+            "digits": LINES.digits(fit),
+            "data_digits": left,
             "status": fit.status,
             "lost_rank": fit.lost_rank,
             "data_overflow": fit.data_overflow,
@@ -68,7 +62,7 @@ def explorer(data: pd.DataFrame) -> Explorer:
         lines[name] = [
             Mark(m, colour(m), "line", decades, r["digits"]) for m, r in groups(kept, "method")
         ]
-    for row in storing_alone(data).itertuples():
+    for row in with_storing(data).itertuples():
         cells.setdefault((row.x0, row.format), {})[str(row.method)] = cell_text(
             row.digits, row.status, row.lost_rank
         )
@@ -83,33 +77,37 @@ def explorer(data: pd.DataFrame) -> Explorer:
         Axis("log₁₀ X₀", decades[0], decades[-1]),
         Axis("correct digits of the slope", 0, top + 0.5),
     )
-    return Explorer("Move the points, and change the format", sliders, *axes, view)
+    return Explorer(
+        "The chapter's own problem: move the points, and change the format", sliders, *axes, view
+    )
 
 
 @experiment
-@number_option("start", 1.0, 1e-30, 1e30, "The smallest X₀.")
-@number_option("stop", 1e8, 1e-30, 1e30, "The largest X₀.")
-@number_option("points", 161, 2, 10_000, "Values of X₀, spaced logarithmically.")
+@shift_options
+@seeds_option(101)
 @formats_option()
 @methods_option(*METHODS)
 def run(
-    start: float, stop: float, points: int, formats: tuple[str, ...], methods: tuple[str, ...]
+    start: float,
+    stop: float,
+    points: int,
+    seeds: int,
+    formats: tuple[str, ...],
+    methods: tuple[str, ...],
 ) -> Result:
-    if start >= stop:
-        raise ValueError(f"--start ({start:g}) must be below --stop ({stop:g})")
-    data = measure(partial(trial, log_spaced(start, stop, points), methods), format=formats)
-    figure, panels = format_panels(data)
-    tables = []
-    for ax, name, rows in panels:
-        digits_panel(ax, rows, "x0", name, smooth=points // 32 * 2 + 1)
-        ax.set(xlabel="X₀", ylabel="correct digits of the slope")
-        caption = f"Correct digits of the slope in {name}. The last column is what storing left."
-        tables.append(digits_table(storing_alone(by_decade(rows, "x0")), "x0", "method", caption))
-    legend(figure, 7)
-    finding = """The school sums and the normal equations lose two digits for each decade of X₀, and
-        Householder and the SVD one. MGS on [A y] and centring hold on for longer, but not for ever.
-        Past the data limit, even the exact slope of the stored points is wrong."""
-    return Result(data.drop(columns="data_overflow"), finding, tables, figure, explorer(data))
+    data = measure(partial(trial, settings_between(start, stop, points), methods), format=formats)
+    typical = LINES.typical(data, seeds)
+    figure = LINES.figure(typical, "digits of the slope", least=1.5)
+    finding, rates = LINES.rates(typical)
+    finding += by_default(""" In the shorter formats mgs and centred give way too, once the rounded
+        mean of x is off by a fair share of the spread. Storing x costs a digit for each decade as
+        well, so a line above the data limit has the exact slope of points that are already wrong.
+        Where svd drops at once, it has judged the two columns to be dependent.""")
+    tables = [rates, *LINES.tables(data, typical, "Correct digits of the slope")]
+    problem = f"""{LINE_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} The condition number κ, here about 2
+        X₀, is the factor by which the problem can magnify it. {methods_defined(methods)}"""
+    shown = data.drop(columns="data_overflow")
+    return Result(shown, finding, tables, figure, explorer(data), problem=problem)
 
 
 if __name__ == "__main__":

@@ -88,9 +88,9 @@ def run(formats: tuple[str, ...], seeds: int) -> Result:
     legend(figure)
     finding = """Elimination subtracts multiples of one row from the others, and is as accurate as
         its entries stay small. A tiny pivot makes them huge, which exchanging rows (lu) prevents.
-        Wilkinson's matrix doubles them at every step all the same, unless columns are exchanged
-        too (lu_complete). Hilbert's matrix is another matter: it is ill-conditioned, so a tiny
-        residual sits beside a wrong answer, and no pivoting helps."""
+        Wilkinson's matrix doubles them at every step all the same, unless columns are exchanged too
+        (lu_complete). Hilbert's matrix is another matter: it is ill-conditioned, so a tiny residual
+        sits beside a wrong answer, and no pivoting helps."""
     return Result(data, finding, tables, figure)
 
 

@@ -130,12 +130,3 @@ def by_decade(data: pd.DataFrame, column: str) -> pd.DataFrame:
     if len(chosen) < 3:
         chosen = list(values[np.linspace(0, len(values) - 1, 9).round().astype(int)])
     return data[data[column].isin(chosen) | data[column].isna()]
-
-
-def storing_alone(data: pd.DataFrame) -> pd.DataFrame:
-    """`data` with one more method, "data": the digits that storing left in the exact answer."""
-    first = data[data["method"] == data["method"].iloc[0]]
-    status = np.where(first["data_overflow"], "overflow", "ok")
-    return pd.concat(
-        [data, first.assign(method="data", digits=first["data_digits"], status=status)]
-    )

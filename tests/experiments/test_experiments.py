@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from fractions import Fraction
 from importlib import import_module
 
 import numpy as np
@@ -11,7 +12,9 @@ import pytest
 import lab
 from lab import files
 from lab.arithmetic import as_arithmetic
+from lab.data.chapter import shifted_line
 from lab.experiments import catalogue
+from lab.report.summary import Summary
 
 KINDS = "csv", "md", "tex", "png", "pdf", "summary.json"
 # The relative errors of the slope that follow from the formulas bit for bit, by decade of X₀.
@@ -23,7 +26,7 @@ CHAPTER = {
 
 
 def test_x0_gives_the_chapters_table(command, tmp_path):
-    command("run", "x0", "--out", tmp_path)
+    command("run", "x0", "--out", tmp_path, "--seeds", 31)
     data = pd.read_csv(tmp_path / "x0.csv").set_index(["format", "method", "x0"]).sort_index()
     assert len(data) == 4 * 8 * 161
     for key, errors in CHAPTER.items():
@@ -34,10 +37,23 @@ def test_x0_gives_the_chapters_table(command, tmp_path):
         assert data.loc["float32", method]["digits"][:1000.0].min() >= 6.5
     assert "— rank" in (tmp_path / "x0.md").read_text(encoding="utf-8")
 
+    stored = shifted_line(1e8)
+    exact = [[1, 10**8 + Fraction(37, 100) * i] for i in range(10)], stored[1]
+    left = lab.digits(*(lab.reference.lstsq(*problem)[1] for problem in (stored, exact)))
+    assert data.loc[("float64", "svd", 1e8), "data_digits"] == pytest.approx(left, abs=1e-3)
+
+    table = next(
+        table
+        for table in Summary.read(tmp_path / "x0.summary.json").tables
+        if "slope in float32" in table.caption
+    )
+    typical, lucky = map(float, table.rows[4][table.columns.index("cgs")].split("/"))
+    assert (typical, lucky) == pytest.approx((3, 7.2), abs=0.3)
+
 
 def test_delta_gives_the_chapters_coefficients_and_the_same_bytes_twice(command, tmp_path):
     for folder in "ab":
-        command("run", "delta", "--out", tmp_path / folder, "--format", "float64")
+        command("run", "delta", "--out", tmp_path / folder, "--format", "float64", "--seeds", 3)
     for kind in KINDS:
         assert (tmp_path / f"a/delta.{kind}").read_bytes() == (
             tmp_path / f"b/delta.{kind}"
@@ -60,6 +76,7 @@ SMALL = {"--seeds": 1, "--points": 4, "--terms": 64, "--rows": 40, "--side": 4, 
 COMPUTED = {
     "delta": "b1", "five_ways": "slope", "formats": "last", "harmonic": "sum", "losses": "minimum",
     "rank": "size", "schedules": "x1", "step_size": "x", "worked_qr": "value", "x0": "slope",
+    "delta_slopes": "b1",
 }  # fmt: skip
 ERRORS = {"orthogonality": "loss", "regularise": "error"}
 SMALLER = {
@@ -100,6 +117,8 @@ def test_every_experiment_computes_in_the_arithmetic_given(name, format, tmp_pat
         assert np.any(values) or (data["status"] != "ok").any()
     elif name in ERRORS:  # Rounding sets a floor under the error, yet the best is of some use.
         assert arithmetic.u / 10 < data[ERRORS[name]].min() < max(0.1, 10 * arithmetic.u)
+    elif name == "x0_error":
+        assert arithmetic.u / 1000 < data["error"].min() < 10 * arithmetic.u
     elif name == "iterative":  # A digit is within the reach of five, and past that of one.
         krylov = data[data["method"] != "gd"]
         assert set(krylov["status"]) == {"ok" if format == "dec5" else "no_convergence"}

@@ -108,6 +108,13 @@ def test_x0(data):
     assert centred.loc[1e6:].median() < 3
 
 
+def test_x0_error(data):
+    rows = data[data["format"] == "float32"].set_index(["method", "x0"]).sort_index()
+    assert rows.loc[("sums", 1e3), "error"] == pytest.approx(0.12, rel=0.05)
+    assert rows.loc[("sums", 1e4), "status"] == "breakdown"
+    assert rows.loc[(["mgs", "centred"], [1e3, 1e4]), "error"].max() < 2**-24
+
+
 def test_worked_qr(data):
     value = medians(data, "step", "format", "value")["float64"]
     steps = ["R₁₂ q₁ = 2, the mean of x", "intercept = 2/3", "slope = 1/2"]
@@ -115,7 +122,14 @@ def test_worked_qr(data):
 
 
 def test_delta(data):
-    rows = data[(data["format"] == "float64") & (data["delta"] <= 1e-3)]
+    lost = per_decade(medians(data, "delta", "method", format="float64").loc[:0.03])
+    assert lost[["normal", "householder", "svd", "truncated"]].tolist() == pytest.approx(
+        [2, 1, 1, 0], abs=0.15
+    )
+
+
+def test_delta_slopes(data):
+    rows = data[data["delta"] <= 1e-3]
     full, cut = (rows[rows["method"] == method] for method in ("svd", "truncated"))
     assert (full["b1"] * full["delta"]).to_numpy() == pytest.approx(-0.031, rel=0.03)
     assert (full["b2"] * full["delta"]).to_numpy() == pytest.approx(0.031, rel=0.03)

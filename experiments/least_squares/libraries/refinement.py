@@ -71,9 +71,9 @@ def run(factor: str, work: str, seeds: int) -> Result:
         tables.append(digits_table(rows, "residual", "cond", caption))
     figure.colorbar(image, ax=axes, label="correct digits", pad=0.02)
     figure.suptitle(f"{factor} factors, {work} solution. Numbers are steps; × did not converge.")
-    finding = """Plain refinement needs a small residual, and with a large one it settles on a
-        wrong answer. Björck's scheme either gets nearly every digit or says that it failed, and
-        GMRES pushes that edge out by about three decades of κ."""
+    finding = """Plain refinement needs a small residual, and with a large one it settles on a wrong
+        answer. Björck's scheme either gets nearly every digit or says that it failed, and GMRES
+        pushes that edge out by about three decades of κ."""
     return Result(data, finding, tables, figure)
 
 
