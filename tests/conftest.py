@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from lab.arithmetic.compiled.uncompiled import allowance
 from lab.arithmetic.engines import recipes
 from lab.cli import main
 
-recipes.BUDGET = 0  # Even small tests go through the quick kernels.
+recipes.BUDGET = allowance.left = 0  # Even small tests go through the quick kernels.
 
 DATA = Path(os.environ.get("LAB_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

@@ -8,6 +8,7 @@ import gmpy2
 import numpy as np
 
 import lab
+from lab.arithmetic.compiled.uncompiled import allowance
 from lab.arithmetic.engines import recipes
 from lab.arithmetic.engines.choice import engine_for
 from lab.arithmetic.engines.layout import MANY
@@ -22,7 +23,7 @@ OPERATIONS = {
     "fma": lab.fma,
 }
 ARITY = {"sqrt": 1, "fma": 3}
-recipes.BUDGET = 0  # Even small cases go through the quick kernels.
+recipes.BUDGET = allowance.left = 0  # Even small cases go through the quick kernels.
 
 
 def same_bits(x, y):
@@ -96,6 +97,16 @@ def careful_kernel_alone(arithmetic):
         yield
     finally:
         own.table[...] = saved
+
+
+@contextmanager
+def nothing_compiled():
+    """As in a new process, which has had little to do."""
+    allowance.left = 1 << 62
+    try:
+        yield
+    finally:
+        allowance.left = 0
 
 
 def by_every_kernel(operation, operands, arithmetic):

@@ -5,6 +5,7 @@ NEAREST, NEAREST_AWAY, UP, DOWN, TOWARD_ZERO, ODD, STOCHASTIC = range(7)
 # Nearest, in a format where computing in float64 and rounding again cannot go wrong.
 NEAREST_TWICE = 7
 NEAREST_IN_SINGLES = 8  # The same, where even a float32 has bits enough.
+FEW_BITS = 9  # Stochastic, with few random bits.
 
 # SCALE multiplies by an integer power of the radix. SHARE divides by a count that need not
 # be a number of the format.

@@ -19,6 +19,7 @@ from lab.arithmetic.arrays.shuffling import refuse_shufflers
 from lab.arithmetic.conversions import exact, ratio
 from lab.arithmetic.engines.choice import engine_for
 from lab.arithmetic.engines.interface import Data, Engine
+from lab.arithmetic.engines.layout import MANY
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike
 
@@ -47,14 +48,22 @@ def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
         engine, x = self._engine, self._data
         if isinstance(other, Array) and other._engine is engine:
             y = other._data
+        elif type(other) is float or type(other) is int:
+            y = engine.store(other)
         elif _defers(other):
             return NotImplemented  # type: ignore[no-any-return]
         else:
             engine, (x, y) = unite(self, other)
-        return wrap(engine.apply(operation, x, y, x), engine)
+        data = engine.apply(operation, x, y, x)
+        result = new(Array if type(data) is ndarray else Scalar)  # `wrap`, without its call
+        result._data, result._engine = data, engine
+        return result
 
     def reflected(self: Array, other: Numbers) -> Array:
-        engine, (x, y) = unite(other, self)
+        if type(other) is float or type(other) is int:
+            engine, x, y = self._engine, self._engine.store(other), self._data
+        else:
+            engine, (x, y) = unite(other, self)
         return wrap(engine.apply(operation, x, y, x), engine)
 
     def in_place(self: Array, other: Numbers) -> Array:
@@ -84,6 +93,8 @@ def _comparison(question: Callable[[Data, Data], Data]) -> Callable[[Array, obje
         engine = self._engine
         if isinstance(other, Array) and other._engine is engine:
             answer = engine.inspect(question, self._data, other._data)
+        elif type(other) is float or type(other) is int:
+            answer = engine.inspect(question, self._data, engine.bound(other))
         else:
             try:
                 engine, operands = unite(self, other, compared=True)
@@ -237,7 +248,10 @@ class Array:
         return (wrap(part, engine) for part in data)
 
     def copy(self, order: Order = "C") -> Array:
-        return wrap(self._engine.copy(self._data, order), self._engine)
+        result, data, engine = new(Array), self._data, self._engine
+        result._data = data.copy(order) if data.size < MANY else engine.copy(data, order)
+        result._engine = engine
+        return result
 
     def __copy__(self) -> Array:
         return self.copy("K")

@@ -10,7 +10,7 @@ from lab import extensions
 from lab.arithmetic.arrays import formulas, moving, products, reductions
 from lab.arithmetic.arrays.core import Array, array, find_engine
 from lab.arithmetic.arrays.signatures import Function, first_option, keywords, parameters
-from lab.arithmetic.arrays.ufuncs import UFUNCS
+from lab.arithmetic.arrays.ufuncs import BASIC, UFUNCS, basic_into
 from lab.arithmetic.kinds import Exacts, Mask, Numbers
 
 FUNCTIONS = moving.FUNCTIONS | reductions.FUNCTIONS | products.FUNCTIONS | formulas.FUNCTIONS
@@ -75,8 +75,11 @@ def call_ufunc(
     function = UFUNCS.get(ufunc)
     if function and method == "__call__" and not kwargs:
         return function(*inputs)
-    _check_dtype(kwargs.pop("dtype", None))
     out, *others = kwargs.pop("out", (None,))
+    direct = type(out) is Array and method == "__call__" and not kwargs
+    if direct and ufunc in BASIC and find_engine(inputs) is out._engine:
+        return basic_into(out, BASIC[ufunc], *inputs)
+    _check_dtype(kwargs.pop("dtype", None))
     if function is None or others:
         raise Unsupported(f"np.{ufunc.__name__}")
     if isinstance(out, Array) and not any(isinstance(x, Array) for x in inputs):

@@ -59,6 +59,11 @@ def _holding(function: Function, holders: str, count: int, named: tuple[str, ...
 def _on_data(function: Function, holders: str, run: Runner, /, *args: Any, **kwargs: Any) -> object:
     """Call `function` through `run`, with the engine's data in place of the numbers."""
     values, places = [*args, *kwargs.values()], []
+    if holders in ("", "*") and args and not find_engine(values[1:]):  # the usual case, for speed
+        first, *rest = args
+        if (holders or type(first) is Array) and (own := find_engine([first])):
+            data = _each_in(own, first) if holders else first._data
+            return run(own, lambda data: function(data, *rest, **kwargs), [data])
     for i, name in enumerate(_holding(function, holders, len(args), tuple(kwargs))):
         if name[:1] == "*":
             places += [i] * (values[i] is not None or name[1:] not in OPTIONAL)

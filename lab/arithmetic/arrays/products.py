@@ -47,8 +47,8 @@ vecmat: Function = _contraction("vecmat", 1, 2)
 
 
 def matmul(x: Numbers, y: Numbers) -> Array:
-    left = x.ndim if isinstance(x, Array) else np.ndim(x)  # type: ignore[arg-type]
-    right = y.ndim if isinstance(y, Array) else np.ndim(y)  # type: ignore[arg-type]
+    left = x._data.ndim if type(x) is Array else np.ndim(x)  # type: ignore[arg-type]
+    right = y._data.ndim if type(y) is Array else np.ndim(y)  # type: ignore[arg-type]
     return _MATMUL[1 if left < 2 else 2, 1 if right < 2 else 2](x, y)
 
 

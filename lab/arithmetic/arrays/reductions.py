@@ -175,8 +175,8 @@ def _norm(
 ) -> Array:
     if ord is None and axis == -1 and not keepdims and type(x) is Array and x._data.ndim:
         return wrap(x._engine.norm(x._data, -1), x._engine)
-    if ord is None and axis is None:
-        return _reduce(x._engine.norm, x, None, keepdims)
+    if ord is None and (axis is None or (type(axis) is int and x.ndim)):
+        return _reduce(x._engine.norm, x, axis, keepdims)
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     if len(axes) == 1 and not isinstance(ord, str):
         return _vector_norm(x, axis=axes[0], keepdims=keepdims, ord=2 if ord is None else ord)

@@ -9,7 +9,7 @@ import numpy as np
 
 from lab.arithmetic import codes
 from lab.arithmetic.arrays import products
-from lab.arithmetic.arrays.core import Array, array, unite, wrap
+from lab.arithmetic.arrays.core import Array, array, data_in, unite, wrap
 from lab.arithmetic.arrays.reductions import alike
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.engines import elementary
@@ -18,10 +18,25 @@ from lab.arithmetic.kinds import Integers, Mask, Numbers
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.tally import unwatched
 
+BASIC: dict[np.ufunc, int] = {
+    np.add: codes.ADD,
+    np.subtract: codes.SUBTRACT,
+    np.multiply: codes.MULTIPLY,
+    np.divide: codes.DIVIDE,
+    np.sqrt: codes.SQRT,
+}
+
 
 def _basic(operation: int, *operands: Numbers) -> Array:
     engine, data = unite(*operands)
     return wrap(engine.apply(operation, data[0], data[-1], data[0]), engine)
+
+
+def basic_into(out: Array, operation: int, *operands: Numbers) -> Array:
+    """With no temporary array."""
+    engine, data = out._engine, [data_in(out._engine, x) for x in operands]
+    engine.apply(operation, data[0], data[-1], data[0], out._data)
+    return out
 
 
 def function(name: str, *operands: Numbers) -> Array:
@@ -130,11 +145,7 @@ UFUNCS: dict[np.ufunc, Function] = {
     **_family(_inspect, "equal not_equal less less_equal greater greater_equal"),
     **_family(_inspect, "isnan isinf isfinite signbit"),
     **_family(_inspect, "logical_and logical_or logical_xor logical_not"),
-    np.add: partial(_basic, codes.ADD),
-    np.subtract: partial(_basic, codes.SUBTRACT),
-    np.multiply: partial(_basic, codes.MULTIPLY),
-    np.divide: partial(_basic, codes.DIVIDE),
-    np.sqrt: partial(_basic, codes.SQRT),
+    **{ufunc: partial(_basic, operation) for ufunc, operation in BASIC.items()},
     np.square: lambda x: x * x,
     np.reciprocal: lambda x: 1 / x,
     np.positive: Array.__pos__,

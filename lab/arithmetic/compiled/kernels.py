@@ -19,8 +19,10 @@ from lab.arithmetic.compiled.machine import (
     Pointer,
     binade,
     floats_at,
+    frexp,
     from_bits,
     integers_at,
+    ldexp,
     record_reader,
     single,
     singles_at,
@@ -73,23 +75,26 @@ NEGLIGIBLE = -250  # An addend this many binades down matters by its sign alone.
 def quick_kernel(operation: int, mode: int, variant: int) -> int:
     """The address of the vectorised kernel, which returns whether any element needs redoing."""
     narrow, counts = variant & NARROW != 0, variant & COUNTING != 0
+    name, few = f"{codes.OPERATIONS[operation]}_{mode}_{variant}", mode == codes.FEW_BITS
+    mode = codes.STOCHASTIC if few else mode
+    given = narrow and operation != codes.CONVERT  # whether the operands are narrow too
 
     def kernel(
         address: int, n: int, result: int, first: int, second: int, third: int, at: int,
         start: int, events: int,
     ) -> int:  # fmt: skip
         recipe = recipe_at(address)
-        grid, key = grid_of(recipe), recipe.key
-        shifter, largest = recipe.shifter, recipe.largest
-        unusual = absorbed = 0
+        grid = Grid(recipe.normal, recipe.least, recipe.epsilon, recipe.levels if few else 0.0)
+        key, shifter, largest = recipe.key, recipe.shifter, recipe.largest
+        unusual, left, absorbed = False, 0, 0
         for i in range(n):
-            x, y, z = load(first, i, narrow), load(second, i, narrow), load(third, i, narrow)
+            x, y, z = load(first, i, given), load(second, i, given), load(third, i, given)
             step = operation
             if operation == codes.SCALE:
                 step, y = codes.MULTIPLY, power_of_two(y)
             value, error = in_float64(step, mode, x, y, z)
             if mode == codes.NEAREST_IN_SINGLES:
-                rounded = in_singles(step, single(value), grid.normal, shifter)
+                rounded = in_singles(single(value), grid.normal, shifter)
                 singles_at(result)[i] = rounded
                 unusual |= not abs(rounded) <= single(largest)
                 continue
@@ -97,22 +102,20 @@ def quick_kernel(operation: int, mode: int, variant: int) -> int:
                 value = round_again(value, grid.normal, shifter)
             else:
                 noise = uniform(key, start + integers_at(at)[i]) if mode == codes.STOCHASTIC else 0
-                value = round_once(value, error, grid, mode, noise)[0]
-                value = value if trustworthy(step, x, y, error) else np.nan
+                value = round_once(value, error, grid, mode, noise, narrow)[0]
+                value = value if trustworthy(step, x, y, error, narrow) else np.nan
             if counts:  # Whatever may have underflowed is left to the careful kernel.
                 value = value if (abs(value) > grid.normal) | surely_zero(step, x, y) else np.nan
                 absorbed += absorbs(step, x, y, z, value) & (abs(value) <= largest)
-                unusual += not abs(value) <= largest
-            else:
-                unusual |= not abs(value) <= largest
+                left += not abs(value) <= largest
+            unusual |= not abs(value) <= largest
             store(result, i, narrow, value)
         if counts:
             tally = integers_at(events)
-            tally[codes.OPERATION] += (n - unusual) * is_operation(operation)
+            tally[codes.OPERATION] += (n - left) * is_operation(operation)
             tally[codes.ABSORBED] += absorbed
-        return unusual
+        return int(unusual)
 
-    name = f"{codes.OPERATIONS[operation]}_{mode}_{variant}"
     return function_pointer(kernel, INTEGER(*[INTEGER] * 9), name)
 
 
@@ -122,15 +125,10 @@ def grid_of(recipe: Recipe) -> Grid:
 
 
 @inlined
-def in_singles(operation: int, value: float, normal: float, shifter: float) -> float:
+def in_singles(value: float, normal: float, shifter: float) -> float:
     """`round_again` for a float32. The compiler then drops float64, and doubles the lanes."""
     moved = single(shifter * 2.0**-29 if shifter > 2.0**30 else 0.0)
-    rounded = round_again(value, single(normal), moved)
-    if operation == codes.MULTIPLY or operation == codes.DIVIDE:  # A subnormal has too few bits.
-        return (
-            rounded if (abs(value) >= single(2.0**-126)) | (value == single(0)) else single(np.nan)
-        )
-    return rounded
+    return round_again(value, single(normal), moved)
 
 
 @inlined
@@ -164,9 +162,11 @@ def power_of_two(exponent: float) -> float:
 
 
 @inlined
-def trustworthy(operation: int, x: float, y: float, error: float) -> bool:
+def trustworthy(operation: int, x: float, y: float, error: float, narrow: bool) -> bool:
     """Whether an error term was formed without overflow or underflow."""
     finite = abs(error) < np.inf
+    if narrow:  # Only x / inf hides an infinite operand.
+        return finite or operation != codes.DIVIDE
     if operation == codes.CONVERT or operation == codes.ADD or operation == codes.SUBTRACT:
         return finite
     return finite & moderate(x) & moderate(y)
@@ -189,9 +189,10 @@ def careful_kernel() -> int:
         start: int, events: int, span: int, variant: int, untouched: int,
     ) -> int:  # fmt: skip
         recipe, narrow = recipe_at(address), variant & NARROW != 0
+        given = narrow and recipe.operation != codes.CONVERT
         for i in range(n):
             if untouched or not abs(load(result, i, narrow)) <= recipe.largest:
-                x, y, z = load(first, i, narrow), load(second, i, narrow), load(third, i, narrow)
+                x, y, z = load(first, i, given), load(second, i, given), load(third, i, given)
                 position = integers_at(at)[i]
                 value, happened = carefully(recipe, x, y, z, uniform(recipe.key, start + position))
                 store(result, i, narrow, value)
@@ -235,14 +236,14 @@ def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tup
 
     grid = grid_of(recipe)
     if scale:
-        scale = max(scale, math.frexp(recipe.least)[1] + NEGLIGIBLE)
-        normal, least = math.ldexp(grid.normal, -scale), math.ldexp(grid.least, -scale)
+        scale = max(scale, frexp(recipe.least)[1] + NEGLIGIBLE)
+        normal, least = ldexp(grid.normal, -scale), ldexp(grid.least, -scale)
         grid = Grid(normal, least, grid.epsilon, grid.levels)
     if value != 0:
         value, underflow = round_once(value, error, grid, mode, noise)
         happened |= underflow << codes.UNDERFLOW
     if scale:
-        value = math.ldexp(value, scale)
+        value = ldexp(value, scale)
     if abs(value) > recipe.largest:
         limit = recipe.infinity if overflows_to_infinity(mode, value < 0) else recipe.largest
         return math.copysign(limit, value), happened | 1 << codes.OVERFLOW
@@ -266,8 +267,8 @@ def rescaled(operation: int, x: float, y: float, z: float) -> tuple[int, float, 
     (a, i), (b, j), (c, k) = split(x), split(y), split(z)
     if operation == codes.FMA:
         scale = k if a * b == 0 else i + j if c == 0 else max(i + j, k)
-        a = math.ldexp(a, min(max(i + j - scale, NEGLIGIBLE), 0))
-        return operation, a, b, math.ldexp(c, min(max(k - scale, NEGLIGIBLE), 0)), scale
+        a = ldexp(a, min(max(i + j - scale, NEGLIGIBLE), 0))
+        return operation, a, b, ldexp(c, min(max(k - scale, NEGLIGIBLE), 0)), scale
     if operation == codes.MULTIPLY:
         return operation, a, b, c, i + j
     if operation == codes.DIVIDE or operation == codes.SHARE:
@@ -280,7 +281,7 @@ def rescaled(operation: int, x: float, y: float, z: float) -> tuple[int, float, 
 
 @inlined
 def split(x: float) -> tuple[float, int]:
-    return math.frexp(x) if math.isfinite(x) else (x, 0)
+    return frexp(x) if math.isfinite(x) else (x, 0)
 
 
 @shared

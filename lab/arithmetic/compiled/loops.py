@@ -141,8 +141,9 @@ def elementwise(
         return 0
     if overlaps(table, rank, (out, x, y, z)):
         return OVERLAP
-    # Only these operations take nothing but numbers of the format, which fit where its results do.
-    narrow = width_of(out) == 4 and codes.ADD <= recipe_at(recipe).operation <= codes.FMA
+    # From ADD to FMA, the operands are numbers of the format, which fit where its results do.
+    operation = recipe_at(recipe).operation
+    narrow = width_of(out) == 4 and operation <= codes.FMA
     variant = NARROW * narrow + counting(events)
     refusal = unready(recipe, (out, x, y, z), variant, size)
     if refusal:
@@ -154,7 +155,8 @@ def elementwise(
             swap(table, 1, row)
 
     job = events, start, size, buffers + 4 * BUFFER, variant
-    width, copier = 4 if narrow else recipe_at(recipe).width, recipe_at(recipe).copier
+    written, copier = 4 if narrow else recipe_at(recipe).width, recipe_at(recipe).copier
+    width = recipe_at(recipe).width if operation == codes.CONVERT else written
     across = min(table[LENGTH], TILE)
     height = TILE // across
     for column in range(FIRST, POSITION):  # An operand that runs the other way is transposed.
@@ -172,11 +174,11 @@ def elementwise(
                 if z != x:
                     c = gather(place(table, at, THIRD, i, j), rows, columns, zs, width, copier)
                 target = place(table, at, OUT, i, j)
-                direct = contiguous(target, rows, columns, width) and target[0] not in (a, b, c)
+                direct = contiguous(target, rows, columns, written) and target[0] not in (a, b, c)
                 operands = target[0] if direct else results, a, b, c
                 run(recipe, job, operands, place(table, at, POSITION, i, j), rows, columns)
                 if not direct:
-                    copy(target, packed(results, columns, width), rows, columns, copier)
+                    copy(target, packed(results, columns, written), rows, columns, copier)
     return 0
 
 

@@ -4,15 +4,18 @@ Addresses are plain integers, so one compiled loop serves arrays of any rank and
 """
 
 import math
+import struct
 from collections.abc import Callable, Sized
 from typing import Any, Protocol, TypeVar
 
+import gmpy2
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
-from lab.arithmetic.compiled.compiler import inlined
+from lab.arithmetic.compiled.compiler import OPTIONS, Function, inlined
 
 INTEGER, FLOAT, OBJECT = types.int64, types.float64, types.Object(object)
 OBJECT_HEADER = object.__basicsize__
@@ -44,8 +47,6 @@ def _conversion(
     return intrinsic(convert)  # type: ignore[no-any-return]
 
 
-to_bits: Callable[[float], int] = _conversion(FLOAT, INTEGER, "bitcast")
-from_bits: Callable[[int], float] = _conversion(INTEGER, FLOAT, "bitcast")
 single: Callable[[float], float] = _conversion(FLOAT, types.float32, "fptrunc")
 address_of: Callable[[object], int] = _conversion(OBJECT, INTEGER, "ptrtoint")
 floats_at: Callable[[int], Pointer[float]] = _conversion(INTEGER, types.CPointer(FLOAT), "inttoptr")
@@ -63,8 +64,6 @@ def record_reader(record: Callable[[object], object]) -> Callable[[int], Any]:
 
 
 def _fma(typing: object, x: object, y: object, z: object) -> Typed:
-    """x y + z, rounded once."""
-
     def emit(context: Any, builder: Any, signature: object, arguments: list[object]) -> object:
         return builder.fma(*arguments)
 
@@ -72,8 +71,6 @@ def _fma(typing: object, x: object, y: object, z: object) -> Typed:
 
 
 def _binade(typing: object, x: Any) -> Typed:
-    """The power of two at or below |x|, for a float of either width."""
-
     def emit(context: object, builder: Any, signature: object, arguments: list[Any]) -> object:
         kind, word = arguments[0].type, ir.IntType(x.bitwidth)
         exponent = builder.bitcast(kind(math.inf), word)
@@ -145,10 +142,59 @@ def transposer(target_width: int, source_width: int) -> Callable[[int, int, int,
     return intrinsic(transpose)  # type: ignore[no-any-return]
 
 
-fma: Callable[[float, float, float], float] = intrinsic(_fma)
-binade: Callable[[float], float] = intrinsic(_binade)
 scratch: Callable[[int], int] = intrinsic(prefer_literal=True)(_scratch)
 call: Callable[[int, tuple[int, ...]], int] = intrinsic(_call)
+
+
+def _compiled_as(instruction: Callable[..., object]) -> Callable[[Function], Function]:
+    """Python runs the decorated function, and kernels run `instruction` in its place."""
+
+    def decorate(function: Function) -> Function:
+        def compiled(*operands):  # type: ignore[no-untyped-def]
+            return instruction(*operands)
+
+        compiled.__qualname__ = function.__name__  # Machine code is linked by name.
+        overload(function, OPTIONS | {"forceinline": True})(lambda *operands: compiled)
+        return function
+
+    return decorate
+
+
+# In Python these give NumPy's floats, which overflow and divide by zero as the processor does.
+_FLOAT, _INTEGER, _DOUBLES = struct.Struct("d"), struct.Struct("q"), gmpy2.ieee(64)
+
+
+@_compiled_as(_conversion(FLOAT, INTEGER, "bitcast"))
+def to_bits(x: float) -> int:
+    return int(_INTEGER.unpack(_FLOAT.pack(x))[0])
+
+
+@_compiled_as(_conversion(INTEGER, FLOAT, "bitcast"))
+def from_bits(bits: int) -> float:
+    return np.int64(bits).view(np.float64)
+
+
+@_compiled_as(intrinsic(_fma))
+def fma(x: float, y: float, z: float) -> float:
+    """x y + z, rounded once."""
+    return np.float64(_DOUBLES.fma(x, y, z))
+
+
+@_compiled_as(intrinsic(_binade))
+def binade(x: float) -> float:
+    """The power of two at or below |x|, for a float of either width. It is 0 for a subnormal."""
+    return float(_FLOAT.unpack(_INTEGER.pack(to_bits(x) & 0x7FF << 52))[0])
+
+
+@_compiled_as(math.ldexp)
+def ldexp(x: float, exponent: int) -> float:
+    return np.float64(np.ldexp(x, exponent))
+
+
+@_compiled_as(math.frexp)
+def frexp(x: float) -> tuple[float, int]:
+    fraction, exponent = np.frexp(x)
+    return fraction, int(exponent)
 
 
 @inlined

@@ -11,6 +11,7 @@ from lab.arithmetic.compiled.machine import binade, fma, from_bits, to_bits
 
 # An error term that is itself rounded is shrunk, so that it is never mistaken for a tie.
 JUST_UNDER_ONE = 1 - 2.0**-52
+SIGN = -(1 << 63)
 
 
 class Grid(NamedTuple):
@@ -64,33 +65,42 @@ def overflows_to_infinity(mode: int, negative: bool) -> bool:
 
 @inlined
 def round_once(
-    value: float, error: float, grid: Grid, mode: int, noise: float
+    value: float, error: float, grid: Grid, mode: int, noise: float, tame: bool = False
 ) -> tuple[float, bool]:
-    """Round value + error, with no limit on the range above. Also say whether it underflowed."""
+    """Round value + error, with no limit on the range above. Also say whether it underflowed.
+
+    A `tame` grid lies well inside float64's range.
+    """
     negative = to_bits(value) < 0
-    size, excess = abs(value), -error if negative else error
+    size, excess = abs(value), from_bits(to_bits(error) ^ to_bits(value) & SIGN)
     floor = from_bits(to_bits(size) - (excess < 0))  # the exact size, chopped to a float64
     small = floor < grid.normal
     spacing = grid.least if small else binade(floor) * grid.epsilon
-    steps = np.floor(floor / spacing)
+    steps = np.floor(in_spacings(floor, spacing, tame))
     lower = steps * spacing
     gap = size - lower  # exact
-    inexact = (gap != 0) | (excess != 0)
+    inexact = (size != lower) | (error != 0)
     odd = 2 * np.floor(steps / 2) != steps
     past_half = (gap - (spacing - gap)) + 2 * excess
-    lucky = odds(gap, excess, spacing, grid.levels) > noise
+    lucky = odds(gap, excess, spacing, grid.levels, tame) > noise
     upper = chooses_upper(mode, negative, odd, inexact, past_half, lucky)
     return math.copysign(lower + spacing if upper else lower, value), small & inexact
 
 
 @inlined
-def odds(gap: float, excess: float, spacing: float, levels: float) -> float:
+def in_spacings(x: float, spacing: float, tame: bool) -> float:
+    """x over a power of two. Negating its exponent is quicker than dividing."""
+    return x * from_bits((2046 << 52) - to_bits(spacing)) if tame else x / spacing
+
+
+@inlined
+def odds(gap: float, excess: float, spacing: float, levels: float, tame: bool) -> float:
     """The distance from the lower neighbour, in spacings, cut to a multiple of 1 / `levels`."""
     distance = gap + excess
     if not levels:
-        return distance / spacing
+        return in_spacings(distance, spacing, tame)
     distance = from_bits(to_bits(distance) - (distance - gap > excess))  # It must not round up.
-    return float(np.floor(distance / spacing * levels) / levels)
+    return float(np.floor(in_spacings(distance, spacing, tame) * levels) / levels)
 
 
 @inlined

@@ -14,10 +14,11 @@ from lab.arithmetic.codes import ADD, CONVERT, FMA, SUBTRACT
 from lab.arithmetic.compiled import loops
 from lab.arithmetic.compiled.compensated import MOST_LANES, compiled_compensate
 from lab.arithmetic.compiled.exact_sums import exact_sums
+from lab.arithmetic.compiled.uncompiled import allowance, stepper
 from lab.arithmetic.conversions import Exact, exact, to_float
 from lab.arithmetic.engines.binary_functions import high_and_low
 from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
-from lab.arithmetic.engines.layout import MANY, allocate
+from lab.arithmetic.engines.layout import MANY, allocate, check_fit
 from lab.arithmetic.engines.looping import CompiledEngine
 from lab.arithmetic.engines.recipes import binary_recipes
 from lab.arithmetic.engines.sums import SummingEngine
@@ -46,6 +47,9 @@ class BinaryEngine(CompiledEngine):
         self.largest = to_float(self.rounder.largest)
         # A large array is held in 4 bytes if the format allows. A small one is not worth it.
         self.kinds = FLOAT64, FLOAT32 if FORMATS["float32"].holds(self.format) else FLOAT64
+        # Integers up to this one need no rounding, and use up no random bits.
+        self.whole = min(2**self.format.precision, self.largest) if self.format.emin <= 0 else 0
+        self.whole = -1 if self.stream else self.whole
         self.exactly = arithmetic.accumulate == "exact"
 
     @cached_property
@@ -64,6 +68,8 @@ class BinaryEngine(CompiledEngine):
         return data.astype(self.kinds[data.size >= MANY], order)
 
     def store(self, values: Numbers) -> Data:
+        if type(values) is int and abs(values) <= self.whole:
+            return float(values)
         if type(values) is float or (type(values) is int and abs(values) <= 2**53):
             return self.one(CONVERT, values, values, values)
         numbers = as_numbers(values)
@@ -110,6 +116,9 @@ class BinaryEngine(CompiledEngine):
 
     def one(self, operation: int, x: Data, y: Data, z: Data) -> Data:
         start = self.stream.take(1) if self.stream else 0
+        if allowance.left and allowance.covers(recipe := self.recipes.plain[operation], 1):
+            with np.errstate(all="ignore"):
+                return float(stepper(recipe)((start, 1), 0, *map(np.float64, (x, y, z))))
         return self._one(self.recipes[operation], current.get().address, start, x, y, z)
 
     def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
@@ -118,14 +127,40 @@ class BinaryEngine(CompiledEngine):
                 return self.one(operation, x, y, z)
             first = np.asarray(x)
             x, y, z = first, np.asarray(y), first if z is x else np.asarray(z)
-        result = self.map(operation, x, y, z, out, current.get().address)
+        if allowance.left and self._is_slight(operation, x, y, z, x if out is None else out):
+            result = self._map_singly(operation, x, y, z, out)
+        else:
+            result = self.map(operation, x, y, z, out, current.get().address)
         return result if result.ndim else result.item()
 
+    def _is_slight(self, operation: int, *arrays: Exacts) -> bool:
+        """Whether Python should do this work itself."""
+        plain = all(array.dtype == FLOAT64 for array in arrays)
+        return plain and allowance.covers(self.recipes.plain[operation], np.broadcast(*arrays).size)
+
+    def _map_singly(
+        self, operation: int, x: Floats, y: Floats, z: Floats, out: Floats | None
+    ) -> Floats:
+        out = allocate(x, y, z, self.kinds) if out is None else out
+        check_fit(out, x, y, z)
+        step, call = self._stepper(operation), self.rounder.reserve(out.size)
+        with np.errstate(all="ignore"):
+            elements = enumerate(np.broadcast(x, y, z, out))
+            out.flat[:] = [step(call, position, *numbers) for position, numbers in elements]
+        return out
+
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
+        if allowance.left and self._is_slight(operation, x, x if y is None else y):
+            with np.errstate(all="ignore"):
+                out = self.fold_singly(self._stepper, self.kinds, operation, x, y, axis, scans)
+            return out if out.ndim else out.item()
         if y is not None and x.size >= MANY and np.broadcast(x, y).size > 16 * (x.size + y.size):
             x, y = self.values(x), self.values(y)  # Each is read often, so widen it only once.
         out = self.reduce(operation, x, y, axis, scans)
         return out if out.ndim else out.item()
+
+    def _stepper(self, operation: int) -> Callable[..., float]:
+        return stepper(self.recipes.plain[operation])
 
     def total(self, x: Data, y: Data | None, axis: int, scans: bool = False) -> Data:
         if self.exactly and x.size and not scans and not current.get().thorough:

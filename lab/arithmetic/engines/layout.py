@@ -25,7 +25,9 @@ def _like(kind: np.dtype[np.generic], *operands: Exacts) -> Exacts:
 
 def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
     """Room for an elementwise result."""
-    shape, size = _broadcast(x.shape, y.shape)
+    shape, size, other = x.shape, x.size, y.shape
+    if other and other != shape:
+        shape, size = _broadcast(shape, other)
     if z is not x:
         return _like(kinds[max(size, z.size) >= MANY], x, y, z)
     kind = kinds[size >= MANY]
@@ -33,7 +35,7 @@ def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
         out = empty(shape, kind)
     else:
         out = _like(kind, x, y)
-    if size < LARGE or kind.hasobject or shape != x.shape or not x.flags.forc:
+    if size < LARGE or kind.hasobject or (shape == x.shape and not x.flags.forc):
         return out
     # Vectors that straddle two cache lines cost a fifth of a long operation's time.
     strides = out.strides
@@ -42,11 +44,19 @@ def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
     return np.ndarray(shape, kind, room, -room.ctypes.data % 64, strides)
 
 
+def check_fit(out: Exacts, *operands: Exacts) -> None:
+    if np.broadcast(out, *operands).shape != out.shape:
+        shape = np.broadcast(*operands).shape
+        raise ValueError(f"a result of shape {shape} does not fit in {out.shape}")
+    if not out.flags.writeable:
+        raise ValueError("the output array is read-only")
+
+
 def allocate_fold(x: Exacts, y: Exacts, axis: int, scans: bool, kinds: Kinds) -> Exacts:
     """Room for the sums along a negative axis that is not empty."""
     if scans:
         return allocate(x, x, x, kinds)
-    shape, size = _broadcast(x.shape, y.shape, axis)
+    shape, size = _broadcast(x.shape, y.shape, axis) if x.ndim + y.ndim > 2 else ((), 1)
     kind = kinds[size >= MANY]
     return empty(shape, kind) if len(shape) < 2 else _like(kind, x[_first(axis)], y[_first(axis)])
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from functools import cached_property, partial
 
-import numpy as np
-
 from lab.arithmetic.codes import MULTIPLY
-from lab.arithmetic.compiled import loops, threading
+from lab.arithmetic.compiled import loops
 from lab.arithmetic.compiled.loops import room
-from lab.arithmetic.engines.layout import Kinds, allocate, allocate_fold
+from lab.arithmetic.compiled.threading import WORTHWHILE, share
+from lab.arithmetic.engines.layout import Kinds, allocate, allocate_fold, check_fit
 from lab.arithmetic.engines.recipes import Recipes
 from lab.arithmetic.engines.sums import SummingEngine
 from lab.arithmetic.kinds import Exacts
@@ -33,12 +32,11 @@ class CompiledEngine(SummingEngine):
         if out is None:
             out = allocate(x, y, z, self.kinds)
         elif not out.flags.writeable:
-            raise ValueError("the output array is read-only")
+            check_fit(out, x, y, z)
         start, recipe = self.stream.take(out.size) if self.stream else 0, self.recipes[operation]
         while refusal := self._elementwise(recipe, tally, start, room.address, out, x, y, z):
             if refusal == loops.MISFIT:
-                shape = np.broadcast(x, y, z).shape
-                raise ValueError(f"a result of shape {shape} does not fit in {out.shape}")
+                check_fit(out, x, y, z)
             if refusal == loops.OVERLAP:
                 x, y, z = x.copy(), y.copy(), z.copy()
             else:
@@ -46,17 +44,16 @@ class CompiledEngine(SummingEngine):
         return out
 
     def reduce(self, operation: int, x: Exacts, y: Exacts | None, axis: int, scans: bool) -> Exacts:
-        operations = (operation,) if y is None else (operation, MULTIPLY)
         combine, multiply = self.recipes[operation], 0 if y is None else self.recipes[MULTIPLY]
         y = x if y is None else y
         out = allocate_fold(x, y, axis, scans, self.kinds)
         terms = out.size if scans else out.size * x.shape[axis]
         start = self.stream.take(2 * terms) if self.stream else 0
-        job = combine, multiply, start, out, x, y, -1 - axis, scans
+        fold, back, tally = self._fold, -1 - axis, current.get().address
         while refusal := (
-            threading.share(partial(self._fold, *job), out.size)
-            if terms >= threading.WORTHWHILE
-            else terms and self._fold(*job, current.get().address, 0, 1)
+            terms and fold(combine, multiply, start, out, x, y, back, scans, tally, 0, 1)
+            if terms < WORTHWHILE
+            else share(partial(fold, combine, multiply, start, out, x, y, back, scans), out.size)
         ):
-            self.recipes.answer(refusal, *operations)
+            self.recipes.answer(refusal, operation, MULTIPLY if multiply else operation)
         return out

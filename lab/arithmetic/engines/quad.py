@@ -15,6 +15,7 @@ from lab.arithmetic import codes
 from lab.arithmetic.compiled.quad import kernels
 from lab.arithmetic.compiled.quad.kernels import BIAS, TOP
 from lab.arithmetic.engines.interface import Data, Engine, Ranked
+from lab.arithmetic.engines.layout import check_fit
 from lab.arithmetic.engines.looping import CompiledEngine
 from lab.arithmetic.engines.recipes import Recipes
 from lab.arithmetic.engines.software import WideEngine
@@ -132,8 +133,7 @@ class QuadEngine(CompiledEngine):
             result = self._in_software(self.software.apply, operation, x, y, z)
         if out is None:
             return result[()]
-        if np.broadcast(out, result).shape != out.shape:
-            raise ValueError(f"a result of shape {result.shape} does not fit in {out.shape}")
+        check_fit(out, result)
         out[...] = result
         return out
 

@@ -1,5 +1,7 @@
 """Recipes tell the compiled loops what to do. Their kernels are compiled when first needed."""
 
+from functools import cached_property
+
 import numpy as np
 
 from lab.arithmetic import codes
@@ -28,16 +30,21 @@ class Recipes(dict[int, int]):
         self[operation] = self.table.ctypes.data + operation * self.table.itemsize
         return self[operation]
 
+    @cached_property
+    def plain(self) -> list[kernels.Recipe]:
+        """The recipes for Python to read. These compile nothing."""
+        return list(map(kernels.Recipe._make, self.table.tolist()))
+
     def prepare(self, operation: int) -> None:
         self.table["careful"][operation] = kernels.careful_kernel()
         for variant, name in enumerate(VARIANTS):
             self.table[name][operation] = _compiled.get(self._kind(operation, variant), 0)
 
     def _kind(self, operation: int, variant: int) -> tuple[int, int, int]:
-        twice, mode = self.table[["twice", "mode"]][operation].item()
-        if twice and variant != kernels.NARROW:
+        twice, mode, levels = self.table[["twice", "mode", "levels"]][operation].item()
+        if twice and (variant != kernels.NARROW or operation == codes.CONVERT):
             twice = codes.NEAREST_TWICE
-        return operation, twice or mode, variant
+        return operation, codes.FEW_BITS if levels else twice or mode, variant
 
     def answer(self, refusal: int, *operations: int) -> None:
         """Compile what a loop asked for, or else raise."""
@@ -60,11 +67,12 @@ def binary_recipes(arithmetic: Arithmetic, rounder: Rounder) -> Recipes:
     native = shape == (53, -1022)
     singles = shape == (24, -126) or (format.precision <= 11 and format.emin >= -126)
     twice = codes.NEAREST_IN_SINGLES if singles and format.emax < 128 else codes.NEAREST_TWICE
+    twice *= (short or native) and rounder.mode == codes.NEAREST and arithmetic.subnormals
     recipes = Recipes(
         budget=BUDGET,
         width=8,
         mode=rounder.mode,
-        twice=twice * (short or native) * (rounder.mode == codes.NEAREST) * arithmetic.subnormals,
+        twice=twice,
         key=stream.key if stream else 0,
         normal=2.0**format.emin,
         least=2.0**rounder.least,
@@ -74,6 +82,9 @@ def binary_recipes(arithmetic: Arithmetic, rounder: Rounder) -> Recipes:
         largest=to_float(rounder.largest),
         infinity=to_float(rounder.infinity),
     )
+    # Where a float32 is subnormal, it may have too few bits for a product.
+    if twice and shape != (24, -126) and 3 * format.precision > 150 + format.emin:
+        recipes.table["twice"][codes.MULTIPLY] = codes.NEAREST_TWICE
     if not native:
         recipes.table["twice"][[codes.FMA, codes.SHARE]] = 0
     return recipes

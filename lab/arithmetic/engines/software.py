@@ -18,10 +18,11 @@ import numpy as np
 from lab.arithmetic import codes, tally
 from lab.arithmetic.codes import ADD, CONVERT, DIVIDE, FMA, MULTIPLY, SCALE, SHARE, SQRT, SUBTRACT
 from lab.arithmetic.compiled.kernels import absorbs
+from lab.arithmetic.compiled.uncompiled import Call
 from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines import elementary
 from lab.arithmetic.engines.interface import Data, Engine, Ranked
-from lab.arithmetic.engines.layout import OBJECTS, allocate, allocate_fold
+from lab.arithmetic.engines.layout import OBJECTS, allocate, check_fit
 from lab.arithmetic.engines.ranking import ranks
 from lab.arithmetic.engines.sums import HELD, SummingEngine
 from lab.arithmetic.exact import (
@@ -32,10 +33,9 @@ from lab.arithmetic.exact import (
     special_events,
     stand_in,
 )
-from lab.arithmetic.kinds import Exacts, Integers, Numbers
+from lab.arithmetic.kinds import Integers, Numbers
 from lab.arithmetic.settings import Arithmetic
 
-Call = tuple[int, int]
 Operation: TypeAlias = Callable[..., Data]
 FORMULAS: dict[int, Callable[..., Exact]] = {
     ADD: operator.add,
@@ -79,8 +79,8 @@ class SoftwareEngine(SummingEngine):
 
     def apply(self, operation: int, x: Data, y: Data, z: Data, out: Data = None) -> Data:
         operands = [np.asarray(a, object) for a in (x, y, z)[: codes.ARITY[operation]]]
-        if out is not None and (shape := np.broadcast(out, *operands).shape) != out.shape:
-            raise ValueError(f"a result of shape {shape} does not fit in {out.shape}")
+        if out is not None:
+            check_fit(out, *operands)
         results = self._numbered(self._stepper(operation), operands)
         if out is None:
             return results
@@ -103,26 +103,7 @@ class SoftwareEngine(SummingEngine):
         return out
 
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
-        operands: list[Exacts] = [
-            np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)
-        ]
-        *lanes, n = operands[0].shape
-        result = allocate_fold(x, x if y is None else y, axis, scans, OBJECTS)
-        out = np.moveaxis(result, axis, -1) if scans else result[..., None]
-        call = self.rounder.reserve(2 * operands[0].size)
-        combine, multiply = self._stepper(operation), self._stepper(MULTIPLY)
-
-        for lane, index in enumerate(np.ndindex(*lanes)):
-            totals: list[Data] = []
-            for k, (a, b) in enumerate(zip(operands[0][index], operands[1][index], strict=True)):
-                position = 2 * (lane * n + k)
-                if k and operation == FMA:
-                    totals.append(combine(call, position + 1, a, b, totals[-1]))
-                    continue
-                term = a if y is None else multiply(call, position, a, b)
-                totals.append(combine(call, position + 1, totals[-1], term) if k else term)
-            out[index] = totals if scans else totals[-1:]
-        return result[()]
+        return self.fold_singly(self._stepper, OBJECTS, operation, x, y, axis, scans)[()]
 
     def _stepper(self, operation: int) -> Operation:
         quick, careful = self.library.get(operation), partial(self._carefully, operation)

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,9 +12,10 @@ from lab.arithmetic import tally
 from lab.arithmetic.codes import ADD, FMA, MULTIPLY, SCALE, SQRT, SUBTRACT
 from lab.arithmetic.conversions import Exact, exact
 from lab.arithmetic.engines.interface import Data, Engine
+from lab.arithmetic.engines.layout import Kinds, allocate_fold
 from lab.arithmetic.engines.rounder import Rounder
 from lab.arithmetic.exact import each
-from lab.arithmetic.kinds import Mask, Shape
+from lab.arithmetic.kinds import Exacts, Mask, Shape
 from lab.arithmetic.settings import Arithmetic
 
 HELD = 1 << 18  # the most products or partial sums that a sum holds at once
@@ -45,6 +47,32 @@ class SummingEngine(Engine):
     def fold(self, operation: int, x: Data, y: Data | None, axis: int, scans: bool) -> Data:
         """Combine x, or the products x y, from left to right along an axis that is not empty."""
 
+    def fold_singly(
+        self, stepper: Callable[[int], Callable[..., Data]], kinds: Kinds,
+        operation: int, x: Data, y: Data | None, axis: int, scans: bool,
+    ) -> Exacts:  # fmt: skip
+        """`fold` in Python. `stepper(operation)` is called as `step(call, position, *numbers)`."""
+        operands: list[Exacts] = [
+            np.moveaxis(a, axis, -1) for a in np.broadcast_arrays(x, x if y is None else y)
+        ]
+        *lanes, n = operands[0].shape
+        result = allocate_fold(x, x if y is None else y, axis, scans, kinds)
+        out = np.moveaxis(result, axis, -1) if scans else result[..., None]
+        call = self.rounder.reserve(2 * operands[0].size)
+        combine, multiply = stepper(operation), stepper(MULTIPLY)
+
+        for lane, index in enumerate(np.ndindex(*lanes)):
+            totals: list[Data] = []
+            for k, (a, b) in enumerate(zip(operands[0][index], operands[1][index], strict=True)):
+                position = 2 * (lane * n + k)
+                if k and operation == FMA:
+                    totals.append(combine(call, position + 1, a, b, totals[-1]))
+                    continue
+                term = a if y is None else multiply(call, position, a, b)
+                totals.append(combine(call, position + 1, totals[-1], term) if k else term)
+            out[index] = totals if scans else totals[-1:]
+        return result
+
     def total(self, x: Data, y: Data | None, axis: int, scans: bool = False) -> Data:
         if not x.shape[axis]:
             return self._empty(0, np.broadcast(x, x if y is None else y).shape, axis, scans)
@@ -63,7 +91,8 @@ class SummingEngine(Engine):
         return self.fold(MULTIPLY, x, None, axis, scans)
 
     def _empty(self, identity: int, shape: Shape, axis: int, scans: bool) -> Data:
-        return self.store(np.full(shape if scans else np.delete(shape, axis), identity))
+        shape = shape if scans else shape[:axis] + shape[axis:][1:]
+        return self.store(np.full(shape, identity) if shape else identity)
 
     def _in_pairs(self, x: Data, y: Data | None, axis: int) -> Data:
         """Add neighbours, then neighbouring sums, and so on. An odd one out waits its turn."""
@@ -149,7 +178,7 @@ class SummingEngine(Engine):
         in_range = self._between(squares, n * lowest, highest)
         if in_range is True:
             return self.one(SQRT, squares, squares, squares)
-        if n == 0 or np.all(in_range):
+        if n == 0 or np.count_nonzero(in_range) == np.size(in_range):
             return self.apply(SQRT, squares, squares, squares)
         slots[:] = before  # The first attempt does not count.
         # The largest entry goes as high as it can without n such squares overflowing.

@@ -4,15 +4,24 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
-SCRIPT = "import lab; print(lab.array(2048, 'float16') + 1)"
+SCRIPT = "import lab; x = lab.array(1, 'float16'); print(sum([x] * 20_000))"
 
 
 def start(script, cache):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes)
+
+
+def test_a_fit_of_ten_rows_compiles_nothing(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(10, 3))
+    np.savetxt(tmp_path / "ten.csv", rows * [1, 300, 1], "%.6f", ",")  # float16 overflows.
+    script = f"from lab.cli import main; main(['fit', {str(tmp_path / 'ten.csv')!r}])"
+    assert "householder" in start(script, tmp_path).communicate()[0]
+    assert not list(tmp_path.rglob("*.nbi"))
 
 
 def test_two_first_uses_at_once_leave_a_cache_with_only_what_they_needed(tmp_path):

@@ -29,15 +29,6 @@ SEED = 1234567
 WORDS = [6457827717110365317, 3203168211198807973, 9817491932198370423, 4593380528125082431]
 
 
-@pytest.fixture(autouse=True)
-def instructions_in_python(monkeypatch):
-    hard_cases()  # This may compile kernels, which need the real instructions.
-    monkeypatch.setattr(rules, "to_bits", lambda x: int(np.float64(x).view(np.int64)))
-    monkeypatch.setattr(rules, "from_bits", lambda bits: float(np.int64(bits).view(float)))
-    monkeypatch.setattr(rules, "binade", lambda x: rules.from_bits(rules.to_bits(x) & 0x7FF << 52))
-    monkeypatch.setattr(rules, "fma", lambda *xyz: float(gmpy2.ieee(64).fma(*xyz)))
-
-
 def unit(value, format, subnormals=True):
     """The distance between the two numbers around a value."""
     if abs(value) < format.smallest_normal:

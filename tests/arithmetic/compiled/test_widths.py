@@ -57,6 +57,17 @@ def test_arrays_in_four_bytes_behave_as_those_in_eight(arithmetic, monkeypatch):
         assert np.array_equal(narrow[expression], expected, equal_nan=True), expression
 
 
+@pytest.mark.parametrize("precision", [7, 8, 9])
+def test_products_and_quotients_are_rounded_once_where_float32_is_subnormal(precision):
+    format = lab.Format(precision, -126, 127)
+    x = np.ldexp(np.arange(2 ** (precision - 1), 2**precision), 1 - precision)
+    for exponent in range(124, 129 + precision):
+        small, other = x[:, None] * 2.0**-100, x * 2.0 ** (100 - exponent)
+        a, b, c = (lab.array(v, format) for v in (small, other, x * 2.0 ** (exponent - 100)))
+        assert_same_bits(a * b, lab.array(small * other, format))
+        assert_same_bits(a / c, lab.array(small / np.asarray(c), format))
+
+
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_float128_matches_mpfr(operation):
     assert check_float128(operation, 400, seed=0) > 0
