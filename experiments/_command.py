@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
     from lab.report import Result
 
-STANDARD_FORMATS = "bfloat16", "float16", "float32", "float64"
+STANDARD_FORMATS = "bfloat16", "float16", "float32", "float64"  # the four usual formats
 Row = dict[str, object]  # one measurement, by column
-Rows = Sequence[Mapping[str, object]]
+Rows = Sequence[Mapping[str, object]]  # several measurements, each a `Row`
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -151,6 +151,8 @@ def _list_option(
 
 
 def formats_option(*default: str) -> Decorator:
+    """Add `--format`, which gives `run` its `formats`: those named, or else `STANDARD_FORMATS`."""
+
     def check(name: str) -> str:
         from lab.arithmetic import as_arithmetic
 
@@ -161,7 +163,7 @@ def formats_option(*default: str) -> Decorator:
 
 
 def methods_option(*default: str) -> Decorator:
-    """Any of the lab's methods is accepted, besides the experiment's own."""
+    """Add `--method`, which gives `run` its `methods`. It takes these, and any of the lab's."""
 
     def check(name: str) -> str:
         from lab.fitting.problem import METHOD_NAMES
@@ -175,7 +177,7 @@ def methods_option(*default: str) -> Decorator:
 
 
 def number_option(name: str, default: float, low: float, high: float, help: str) -> Decorator:
-    """An option of the type of its default, between limits."""
+    """Add `--name`, a number between limits. It is an integer if its default is."""
 
     def callback(context: click.Context, parameter: click.Parameter, value: float) -> float:
         if math.isnan(value):
@@ -193,9 +195,11 @@ def number_option(name: str, default: float, low: float, high: float, help: str)
 
 
 def seeds_option(default: int) -> Decorator:
+    """Add `--seeds`, the number of random problems at each point."""
     return number_option("seeds", default, 1, 1000, "Random problems at each point.")
 
 
+# Add `--data`, which gives `run` its `data`: the path of California Housing, or None.
 housing_option = click.option(
     "--data",
     cls=_CopyOption,
@@ -206,5 +210,5 @@ housing_option = click.option(
 
 
 def measure(trial: Callable[..., Row | Rows], **grid: Iterable[object]) -> "pd.DataFrame":
-    """A sweep in which no trial may raise."""
+    """A `lab.sweep` over the keywords' values, in which no trial may raise."""
     return lab.sweep(trial, grid, errors="raise")

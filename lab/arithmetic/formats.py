@@ -71,14 +71,17 @@ class Format:
 
     @property
     def smallest_normal(self) -> Fraction:
+        """The smallest positive number that has the full precision."""
         return Fraction(self.radix) ** self.emin
 
     @property
     def smallest_subnormal(self) -> Fraction:
+        """The smallest positive number."""
         return self.smallest_normal * self.epsilon
 
     @property
     def largest(self) -> Fraction:
+        """The largest finite number."""
         # A format with NaN but no infinity spends its top code on the NaN.
         spent = 2 if self.has_nan and not self.has_infinity else 1
         return (self.radix - spent * self.epsilon) * Fraction(self.radix) ** self.emax

@@ -25,6 +25,12 @@ def _as_accumulator(accumulate: str | Format | None) -> str | Format | None:
 class Arithmetic:
     """A format with its rounding mode and its rules for sums. Equality ignores the seed.
 
+    `rounding` is nearest, nearest_away, up, down, toward_zero, odd or stochastic; the last takes a
+    `seed` and a number of `random_bits`. Sums run in the format `accumulate`, in the `order`
+    sequential, pairwise, blocked(SIZE) or compensated, and `fma` fuses their products with their
+    additions. `subnormals=False` drops the numbers below the smallest normal one, and `saturate`
+    puts the largest number in place of infinity.
+
     It prints as text that is accepted wherever a format's name is:
 
     >>> print(Arithmetic("bfloat16", rounding="up", accumulate="float32"))

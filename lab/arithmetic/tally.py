@@ -12,7 +12,7 @@ COUNTS = ("operations", "overflow", "underflow", "invalid", "divide", "absorbed"
 
 
 class Events:
-    """A tally that the kernels write to.
+    """How many operations a block of code did, and how many of them met each kind of event.
 
     Overflows, invalid operations and divisions by zero are always counted, because they leave
     the vectorised path anyway. The rest are counted only by a `thorough` tally.

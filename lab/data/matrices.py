@@ -35,9 +35,9 @@ def _factors(m: int, values: Floats, spare: int, rng: np.random.Generator) -> tu
 def prescribed(
     m: int, n: int, cond: float, rng: np.random.Generator, residual: float = 0
 ) -> tuple[Floats, Floats]:
-    """A problem (A, b) with |A| = |x| = 1 and |b - A x| = `residual`.
+    """A random least-squares problem (A, b) of m rows and n columns, with condition number `cond`.
 
-    The singular values fall geometrically to 1 / cond.
+    |A| = |x| = 1 and |b - A x| = `residual`. The singular values fall geometrically to 1 / cond.
     """
     if not cond >= 1:
         raise ValueError(f"a condition number is at least 1, not {cond}")
@@ -47,7 +47,10 @@ def prescribed(
 
 
 def lauchli(n: int, epsilon: float) -> Floats:
-    """A row of ones over epsilon I. Where 1 + epsilon^2 rounds to 1, A^T A is singular."""
+    """Läuchli's matrix: a row of ones over epsilon I.
+
+    Where 1 + epsilon^2 rounds to 1, A^T A is singular although A is not.
+    """
     return np.vstack([np.ones(n), epsilon * np.eye(n)])
 
 
@@ -69,10 +72,10 @@ def wilkinson(n: int) -> Floats:
 
 
 def vandermonde(t: Any, degree: int) -> Floats:
-    """The powers 0 to `degree` of t, each rounded once."""
+    """The matrix whose columns are the powers 0 to `degree` of t, each rounded once."""
     return function("pow", np.asarray(t)[:, None], np.arange(degree + 1))
 
 
 def hilbert(m: int, n: int | None = None) -> Floats:
-    """The entries 1 / (i + j + 1). Each further column costs about a digit and a half."""
+    """Hilbert's matrix, 1 / (i + j + 1). Each further column costs about a digit and a half."""
     return 1 / (np.arange(m)[:, None] + np.arange(m if n is None else n) + 1.0)

@@ -24,7 +24,10 @@ class Network(NamedTuple):
 def levelling_network(
     side: int, rng: np.random.Generator, height: float = 1000, noise: float = 0.002
 ) -> Network:
-    """side^2 benchmarks within 5 m of `height`, levelled with errors of `noise` metres."""
+    """A survey of `side` by `side` points, in which differences of height are measured.
+
+    The points lie within 5 m of `height`, and each measurement is off by about `noise` metres.
+    """
     from scipy.sparse import coo_array
 
     grid = np.arange(side**2).reshape(side, side)

@@ -47,6 +47,9 @@ class MeasuredStep:
 class Fit:
     """The result of `lab.lstsq`, `lab.solve` or `lab.refine`. Measurements are made when read.
 
+    `x` is the solution, which `method` computed in `arithmetic`. After refinement, `history` has
+    each step's `x`, `digits` and `correction`.
+
     For a batch, each attribute is an array with the batch's axes leading. If b has columns, the
     measures of x have a last axis for them.
     """
@@ -63,7 +66,10 @@ class Fit:
 
     @cached_property
     def status(self) -> str | Texts:
-        """The first of `STATUSES` that applies. "ok" means finished, not accurate."""
+        """The first that applies of overflow, breakdown, no_convergence, mixed, truncated and ok.
+
+        "ok" means finished, not accurate.
+        """
         return _plain(self._outcome.status)
 
     @cached_property

@@ -179,7 +179,9 @@ def lstsq(
     """Minimise |A x - b| with every operation rounded, and measure the answer.
 
     A is (..., m, n) and b is (..., m), or (..., m, k) for k right-hand sides. The arithmetic
-    is by default A's own, or float64.
+    is by default A's own, or float64. `method` is a name in `lab.solvers.METHODS`, or your own
+    function of (A, b). The methods that find a rank drop what is under `rcond` times the largest
+    singular value or pivot.
 
     >>> fit = lstsq([[1, 1], [1, 2], [1, 3]], [1, 2, 2], "mgs", "dec4")
     >>> print(fit.x, fit.status, round(fit.digits, 1))

@@ -35,7 +35,7 @@ def qr(a: Numbers, mode: Literal["reduced", "complete"] = ...) -> QRResult: ...
 @overload
 def qr(a: Numbers, mode: Literal["r"]) -> Array: ...
 def qr(a: Numbers, mode: str = "reduced") -> QRResult | Array:
-    """By Householder reflections, with LAPACK's signs."""
+    """Factor a as Q R by Householder reflections, with LAPACK's signs."""
     if mode not in ("reduced", "complete", "r"):
         raise ValueError(f"mode must be 'reduced', 'complete' or 'r', not {mode!r}")
     A = matrix(a)
@@ -70,13 +70,14 @@ def require_converged(factors: SVD) -> SVD:
 
 
 def svdvals(x: Numbers, /) -> Array:
+    """The singular values, from the largest to the smallest."""
     return require_converged(solvers.jacobi_svd(matrix(x))).s.copy()
 
 
 def svd(
     a: Numbers, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> SVDResult | Array:
-    """By one-sided Jacobi rotations."""
+    """The singular value decomposition a = U diag(S) Vh, by one-sided Jacobi rotations."""
     A = from_upper(matrix(a, square=True).mT) if hermitian else matrix(a)
     if not compute_uv:
         return svdvals(A)
@@ -97,7 +98,10 @@ def _completed(Q: Array, columns: int) -> Array:
 
 
 def eigh(a: Numbers, UPLO: str = "L") -> EighResult:
-    """By Jacobi's rotations, on the symmetric matrix with a's lower or upper triangle."""
+    """The eigenvalues and eigenvectors of a symmetric matrix, by Jacobi's rotations.
+
+    It reads only a's lower triangle, or its upper one.
+    """
     if UPLO.upper() not in ("L", "U"):
         raise ValueError(f"UPLO must be 'L' or 'U', not {UPLO!r}")
     A = matrix(a, square=True)
@@ -108,4 +112,5 @@ def eigh(a: Numbers, UPLO: str = "L") -> EighResult:
 
 
 def eigvalsh(a: Numbers, UPLO: str = "L") -> Array:
+    """The eigenvalues of a symmetric matrix, in ascending order."""
     return eigh(a, UPLO).eigenvalues

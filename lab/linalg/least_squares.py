@@ -32,7 +32,7 @@ def default_rcond(A: Array) -> float:
 def lstsq(
     a: Numbers, b: Numbers, rcond: float | None = None
 ) -> tuple[Array, Array, np.int32, Array]:
-    """x, the sums of squared residuals, the rank and the singular values."""
+    """Minimise |a x - b|. Gives x, the squared residuals' sums, the rank and singular values."""
     A, b = operands(a, b)
     if A.ndim != 2 or b.ndim not in (1, 2) or len(b) != len(A):
         raise LinAlgError(f"incompatible dimensions: a is {A.shape} and b is {b.shape}")
@@ -48,6 +48,7 @@ def lstsq(
 def pinv(
     a: Numbers, rcond: float | None = None, hermitian: bool = False, *, rtol: float | None = None
 ) -> Array:
+    """The pseudoinverse, by the SVD. It drops singular values up to `rcond` times the largest."""
     if rcond is not None and rtol is not None:
         raise ValueError("give rcond or rtol, but not both")
     A = from_upper(matrix(a, square=True).mT) if hermitian else matrix(a)
@@ -61,6 +62,7 @@ def pinv(
 def matrix_rank(
     A: Numbers, tol: Numbers | None = None, hermitian: bool = False, *, rtol: Numbers | None = None
 ) -> int | Integers:
+    """How many singular values exceed `tol`, or `rtol` times the largest."""
     if tol is not None and rtol is not None:
         raise ValueError("give tol or rtol, but not both")
     (A,) = operands(A)
@@ -75,11 +77,12 @@ def matrix_rank(
 def norm(
     x: Numbers, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
 ) -> Array:
+    """The norm of a vector or a matrix: by default, the root of the sum of squares."""
     return np.linalg.norm(operands(x)[0], ord, axis, keepdims)  # type: ignore[arg-type]
 
 
 def cond(x: Numbers, p: float | str | None = None) -> Array:
-    """In the 2-norm by default. That of a singular matrix is infinite."""
+    """The condition number, in the 2-norm by default. That of a singular matrix is infinite."""
     A = matrix(x, square=p not in (None, 2, -2))
     if 0 in A.shape[-2:]:
         raise LinAlgError("an empty matrix has no condition number")
@@ -100,7 +103,10 @@ def polyfit(
     full: bool = False,
     w: Numbers | None = None,
 ) -> Array | tuple[Array, Array, np.int32, Array, float]:
-    """Least squares on a Vandermonde matrix with unit columns; the highest power comes first."""
+    """The coefficients of the least-squares polynomial of degree `deg`, the highest power first.
+
+    The columns of its Vandermonde matrix are scaled to unit length before the fit.
+    """
     x, y = operands(x, y) if w is None else operands(x, y, w)[:2]
     if deg < 0:
         raise ValueError(f"the degree must not be negative, but it is {deg}")

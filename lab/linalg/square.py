@@ -31,6 +31,7 @@ def solve(a: Numbers, b: Numbers) -> Array:
 
 
 def inv(a: Numbers) -> Array:
+    """The inverse of a square matrix, by elimination with partial pivoting."""
     A = matrix(a, square=True)
     return solve(A, identity(A, *A.shape[-2:]))
 
@@ -42,18 +43,19 @@ def _signed_pivots(a: Numbers) -> tuple[Integers, Array]:
 
 
 def det(a: Numbers) -> Array:
-    """The product of the pivots, which overflows easily: see `slogdet`."""
+    """The determinant, as the product of the pivots. That overflows easily: see `slogdet`."""
     sign, pivots = _signed_pivots(a)
     return pivots.prod(-1) * sign
 
 
 def slogdet(a: Numbers) -> SlogdetResult:
+    """The determinant's sign, and the logarithm of its size."""
     sign, pivots = _signed_pivots(a)
     return SlogdetResult(np.sign(pivots).prod(-1) * sign, np.log(abs(pivots)).sum(-1))
 
 
 def matrix_power(a: Numbers, n: int) -> Array:
-    """By repeated squaring. A negative power is that of the inverse."""
+    """The n-th power of a matrix, by repeated squaring. A negative one is that of the inverse."""
     A, n = matrix(a, square=True), operator.index(n)
     if n <= 0:
         return matrix_power(inv(A), -n) if n else identity(A, *A.shape[-2:]).copy()

@@ -77,6 +77,7 @@ def lu_solve(
 def cho_factor(
     a: Numbers, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, bool]:
+    """Factor a positive definite matrix by Cholesky's method, for `cho_solve`."""
     A = matrix(a)
     require_finite(*[A] * check_finite)
     return cholesky(A, upper=not lower), lower

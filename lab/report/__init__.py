@@ -1,4 +1,4 @@
-"""Tables, plots and the HTML page. Names are imported on first use, for a quick `lab fit`."""
+"""Tables, plots and the HTML page."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from lab.report.plots import colour, curves, legend, panels
     from lab.report.result import Result
     from lab.report.tables import Table, digits_table
-else:
+else:  # Names are imported on first use, for a quick `lab fit`.
 
     def __getattr__(name):
         if name not in __all__:

@@ -62,7 +62,10 @@ from lab.solvers.triangular import back_substitute, forward_substitute
 
 
 class Method(NamedTuple):
-    """A solver of batches (A, b), and what it can do."""
+    """A least-squares solver that takes lab arrays (A, b) and gives a `Solution`.
+
+    `lab.lstsq` takes one as its method, and runs it without emulation.
+    """
 
     solve: Callable[..., Solution]
     finds_rank: bool = False  # It takes `rcond`.
@@ -74,7 +77,7 @@ class Method(NamedTuple):
         return not (self.finds_rank or self.iterative)
 
 
-METHODS = {
+METHODS = {  # each `Method` that `lab.lstsq` knows, by name
     "normal": Method(normal, takes_columns=True),
     "inverse": Method(inverse, takes_columns=True),
     "cgs": Method(cgs, takes_columns=True),
@@ -89,12 +92,13 @@ METHODS = {
     "lsqr": Method(lsqr, iterative=True),
     "gd": Method(gd, iterative=True),
 }
-SQUARE_METHODS = {
+SQUARE_METHODS = {  # those that only `lab.solve` knows
     "lu": Method(lu, takes_columns=True),
     "lu_nopivot": Method(lu_nopivot, takes_columns=True),
     "lu_complete": Method(lu_complete, takes_columns=True),
     "cholesky": Method(by_cholesky, takes_columns=True),
 }
+# The names in `METHODS` that are not iterative.
 DIRECT = tuple(name for name, method in METHODS.items() if not method.iterative)
 
 __all__ = [

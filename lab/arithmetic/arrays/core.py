@@ -566,6 +566,6 @@ def array(values: Numbers, arithmetic: ArithmeticLike | None = None) -> Array:
 
 
 def fma(x: Numbers, y: Numbers, z: Numbers) -> Array:
-    """x y + z, rounded once."""
+    """The fused multiply-add: x y + z, rounded only once."""
     engine, operands = unite(x, y, z)
     return wrap(engine.apply(codes.FMA, *operands), engine)

@@ -25,7 +25,7 @@ _limit = ContextVar("threads", default=DEFAULT)
 
 @contextmanager
 def threads(count: int) -> Iterator[None]:
-    """Use at most `count` threads inside a block."""
+    """In `with lab.threads(count):`, operations on large arrays use at most `count` threads."""
     if count < 1:
         raise ValueError(f"the number of threads must be at least 1, not {count}")
     token = _limit.set(count)

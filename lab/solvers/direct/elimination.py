@@ -26,17 +26,26 @@ Pivoting = Callable[[Array], tuple[int | Integers, int | Integers]]
 
 
 def no_pivoting(block: Array) -> tuple[int, int]:
-    """A small pivot makes large multipliers, whose products swamp the rows below."""
+    """A rule for `lu_decomposition`: take the pivot as it comes.
+
+    A small pivot makes large multipliers, whose products swamp the rows below.
+    """
     return 0, 0
 
 
 def partial_pivoting(block: Array) -> tuple[Integers, int]:
-    """No multiplier exceeds 1. Entries can double at each step, but they almost never do."""
+    """A rule for `lu_decomposition`: take the largest entry of the column as the pivot.
+
+    No multiplier exceeds 1. Entries can double at each step, but they almost never do.
+    """
     return abs(block[..., 0]).argmax(-1), 0
 
 
 def complete_pivoting(block: Array) -> tuple[Integers, Integers]:
-    """Entries grow very slowly, at the price of n^3 / 3 comparisons."""
+    """A rule for `lu_decomposition`: take the largest entry that is left as the pivot.
+
+    Entries grow very slowly, at the price of n^3 / 3 comparisons.
+    """
     *batch, m, n = block.shape
     return np.divmod(abs(block).reshape(*batch, m * n).argmax(-1), n)
 

@@ -67,10 +67,12 @@ def _solved(A: Array, b: Array) -> Callable[..., Mask]:
 
 
 def cgls_steps(A: Array, b: Array) -> Iterates:
+    """Yield the iterates of CGLS without end: x, the size of A^T r, and whether x is solved."""
     return iterates(conjugate_gradients(A, b))
 
 
 def lsqr_steps(A: Array, b: Array) -> Iterates:
+    """Yield the iterates of LSQR, as `cgls_steps` does."""
     return iterates(bidiagonalisation(A, b))
 
 

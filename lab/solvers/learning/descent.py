@@ -47,17 +47,23 @@ def least_squares_descent(A: Array, b: Array) -> Recurrence:
 
 
 def constant(rate: float) -> Iterator[float]:
-    """With noisy gradients, w keeps wandering at a distance that the rate sets."""
+    """Learning rates for `descend` that never change.
+
+    With noisy gradients, w keeps wandering at a distance that the rate sets.
+    """
     return repeat(rate)
 
 
 def exponential(rate: float, decay: float, start: int = 0) -> Iterator[float]:
-    """rate exp(-decay t). The steps have a finite sum, so w may stop short."""
+    """The learning rates rate exp(-decay t). Their sum is finite, so w may stop short."""
     return (rate * float(np.exp(array(-decay * t))) for t in count(start))
 
 
 def robbins_monro(rate: float, every: int = 1) -> Iterator[float]:
-    """rate / 1, rate / 2, ..., each `every` times: their sum diverges, but not their squares'."""
+    """The learning rates rate / 1, rate / 2, ..., each `every` times.
+
+    Their sum diverges, so w can go any distance. That of their squares does not, so noise fades.
+    """
     return (rate / (t // every + 1) for t in count())
 
 
@@ -89,6 +95,7 @@ def with_master_weights(
 
 
 def gd_steps(A: Array, b: Array) -> Iterates:
+    """Yield the iterates of gradient descent on |A x - b|, as `cgls_steps` does."""
     return iterates(least_squares_descent(A, b))
 
 

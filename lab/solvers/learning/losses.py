@@ -14,17 +14,17 @@ REWEIGHTINGS = 200
 
 
 def squared_loss(e: Array) -> Array:
-    """Its mean is least at the mean of the data."""
+    """Half the square of each residual e. The best constant under it is the mean of the data."""
     return np.square(e) / 2
 
 
 def absolute_loss(e: Array) -> Array:
-    """Its mean is least at the median."""
+    """The size of each residual e. The best constant under it is the median of the data."""
     return abs(e)
 
 
 def huber_loss(e: Array, delta: float = 1) -> Array:
-    """Squared up to delta, and straight beyond, so that no residual pulls harder than delta."""
+    """A loss that is squared up to delta and straight beyond, so no residual pulls harder."""
     inner = np.minimum(abs(e), delta)
     return inner * (abs(e) - inner / 2)
 
