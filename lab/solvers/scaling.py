@@ -18,6 +18,15 @@ def is_biased(A: Array) -> bool:
     return isinstance(A, Array) and A.arithmetic.rounding in ("up", "down")
 
 
+def has_fair_sums(A: Array) -> bool:
+    """Whether a sum down a column can neither drift one way, nor stall, nor flush small terms."""
+    if not isinstance(A, Array):
+        return True
+    own = A.arithmetic
+    drifts = is_biased(A) or own.rounding == "toward_zero"
+    return own.subnormals and not drifts and not own.can_stall(A.shape[-2])
+
+
 def exponent(A: Array, axis: int | tuple[int, int]) -> Integers:
     """The exponent of the largest entry along an axis, which is kept with length 1."""
     if 0 in A.shape:

@@ -23,7 +23,7 @@ def expand(U: Array, s: Array, V: Array, b: Array) -> tuple[Array, Array]:
 
 
 def svd(A: Array, b: Array, rcond: float | None = None) -> Solution:
-    """Some twenty times the operations of QR, for the same error and a reliable rank."""
+    """Ten to twenty times the operations of QR, for the same error and a reliable rank."""
     factors, keep, shifts = scaled_svd(A, rcond)
     x = solve_by_svd(factors, keep, shifts, b)
     return Solution(x, rank=keep.sum(-1), converged=factors.converged)
