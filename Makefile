@@ -55,6 +55,11 @@ test-browser: all $(VENV)/browser.installed ## Drive the page in headless Chromi
 verify: $(VENV)/test.installed ## Compare over 100 million operations with MPFR
 	$(BIN)/python tests/verify.py
 
+.PHONY: docs
+docs: | $(VENV)/housing.installed ## Write the manual's reference page and notebook again
+	$(BIN)/python docs/tools/reference.py
+	$(BIN)/python docs/tools/notebook.py
+
 .PHONY: test-lowest check-wheels
 LOWEST := build/lowest
 test-lowest: $(VENV)/versions.installed ## Run most tests on the lowest versions that setup.cfg allows
@@ -73,6 +78,13 @@ check-wheels: $(VENV)/housing.installed ## Fail unless it installs with no compi
 		$(BIN)/pip download --quiet --only-binary :all: --platform $$platform \
 			--dest build/wheels "$$(ls -t build/wheel/*.whl | head -1)[housing]" || exit 1; \
 	done
+
+.PHONY: check-install
+INSTALLED := build/installed
+check-install: $(VENV)/versions.installed ## Run the README's examples and the commands on an installed copy
+	rm -rf build/lib && $(BIN)/uv venv --quiet --clear --python $(BIN)/python $(INSTALLED)
+	$(BIN)/uv pip install --quiet --python $(INSTALLED) --reinstall-package precision-lab . pytest
+	$(INSTALLED)/bin/pytest -q tests/test_manual.py -k "README or commands"
 
 # mypy and import-linter see experiments/ as lab.experiments only in an installed copy.
 lint: $(VENV)/lint.installed ## Run ruff, mypy and the import rules

@@ -43,7 +43,22 @@ def test_the_examples_run_and_print_what_is_shown(page, command, tmp_path, monke
             exec(compile(code, str(path), "exec"), names)
 
 
+def anchors(page):
+    headings = re.findall("^#+ (.*)", EXAMPLE.sub("", page.read_text(encoding="utf-8")), re.M)
+    slugs = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    return {f"{slug}-{n}" if (n := slugs[:k].count(slug)) else slug for k, slug in enumerate(slugs)}
+
+
 @pages
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists()
+    text = EXAMPLE.sub("", page.read_text(encoding="utf-8"))
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.parametrize("tool", ["reference", "notebook"])
+def test_what_is_generated_is_current(tool):
+    names = runpy.run_path(str(ROOT / f"docs/tools/{tool}.py"))
+    assert names["TARGET"].read_text(encoding="utf-8") == names["page"](), "Stale: run make docs"

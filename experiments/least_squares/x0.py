@@ -75,7 +75,7 @@ def explorer(data: pd.DataFrame) -> Explorer:
     sliders = Slider("X₀", shifts, len(shifts) * 3 // 8), Slider("format", formats, start)
     axes = (
         Axis("log₁₀ X₀", decades[0], decades[-1]),
-        Axis("correct digits of the slope", 0, top + 0.5),
+        lambda _, name: Axis("digits of the slope", 0, 1.04 * as_arithmetic(name).format.digits),
     )
     return Explorer(
         "The chapter's own problem: move the points, and change the format", sliders, *axes, view

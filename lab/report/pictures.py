@@ -35,6 +35,7 @@ class Layout(NamedTuple):
 
 def pictures(figure: "Figure") -> dict[str, bytes]:
     """The PNG and the PDF, without dates or versions, so that a second run gives the same bytes."""
+    from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     FigureCanvasAgg(figure)
@@ -46,8 +47,9 @@ def pictures(figure: "Figure") -> dict[str, bytes]:
         "pdf": {"CreationDate": None},
     }
     files = {kind: BytesIO() for kind in notes}
-    for kind, file in files.items():
-        figure.savefig(file, format=kind, dpi=DPI, metadata=notes[kind])
+    with rc_context({"savefig.bbox": "standard"}):  # Trimming the margins would move the panels.
+        for kind, file in files.items():
+            figure.savefig(file, format=kind, dpi=DPI, metadata=notes[kind])
     return {kind: file.getvalue() for kind, file in files.items()}
 
 
