@@ -154,7 +154,7 @@ def report(out: Path) -> None:
 
 
 def _write_page(out: Path) -> None:
-    from lab.report.page import Heading, write_page
+    from lab.report.web.page import Heading, write_page
 
     headings = (
         Heading(

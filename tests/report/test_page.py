@@ -14,9 +14,9 @@ from matplotlib.image import imread
 from lab.experiments import catalogue
 from lab.experiments._catalogue import TOUR
 from lab.report import Result, Table
-from lab.report.migration import summary_from_markdown
 from lab.report.pictures import Layout
 from lab.report.summary import Summary
+from lab.report.web.migration import summary_from_markdown
 
 RELEASED = Path(__file__).with_name("released")
 RESULTS = Path(__file__).parents[2] / "results"

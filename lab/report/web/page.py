@@ -14,9 +14,9 @@ from PIL import UnidentifiedImageError
 
 from lab.files import write_whole
 from lab.report import escaping
-from lab.report.migration import summary_from_markdown
 from lab.report.pictures import Layout
 from lab.report.summary import SUFFIX, Summary, TextTable
+from lab.report.web.migration import summary_from_markdown
 
 DOWNLOADS = {"csv": "CSV", "tex": "LaTeX", "pdf": "PDF"}
 
@@ -89,7 +89,10 @@ def _least_width(table: TextTable) -> int:
 def write_page(folder: Path, headings: Iterable[Heading]) -> Path:
     """Write index.html, with a section for each heading."""
     environment = Environment(
-        loader=PackageLoader("lab.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        loader=PackageLoader("lab.report.web"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"caption": _caption, "least_width": _least_width}

@@ -1,0 +1,1 @@
+"""The HTML page, which is built from the files that results were saved in."""
