@@ -29,6 +29,7 @@ SHOWN = (
     r"(MGS 100 × 15|loop on single numbers|epoch of .*) in bfloat16 against ml_dtypes",
     r"(add 10⁶|matrix product 200 × 200) in float16",
     r"(add 10⁶, stochastic|emulate, a triple loop on lists|.*, compiled) in bfloat16",
+    r"round 10⁶ in (float8_e4m3fnuz|binary8p4se)",
     r"(add|matrix product) .* in float128",
     r"add .* in dec8",
     r"product 200 × 200, .*",

@@ -12,7 +12,7 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import compiled, peers, waits, widths
+from benchmarks import compiled, peers, small_formats, waits, widths
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
@@ -323,6 +323,7 @@ def all_races(rng: np.random.Generator) -> Races:
     for group, format in product((kernels, factorisations, elimination, loops, emulation), NATIVE):
         yield from group(format, rng)
     yield from compiled.races(rng)
+    yield from small_formats.races(rng)
     yield from widths.races(rng)
     yield from waits.default_method(rng)
     yield from references(rng)

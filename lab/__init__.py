@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lab import extensions
 
 _NAMES = {
-    "arithmetic": "Arithmetic Array Format array events fma threads",
+    "arithmetic": "Arithmetic Array Format array events finfo fma threads",
     "emulation": "emulate native",
     "reference.digits": "digits error",
     "fitting.fit": "Fit",
@@ -21,14 +21,14 @@ _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()
 
 __all__ = [
     "Arithmetic", "Array", "Fit", "Format", "Problem", "array", "data", "digits", "emulate",
-    "error", "events", "explain", "fma", "linalg", "lstsq", "native", "reference", "refine",
-    "report", "solve", "solvers", "sweep", "threads",
+    "error", "events", "explain", "finfo", "fma", "linalg", "lstsq", "native", "reference",
+    "refine", "report", "solve", "solvers", "sweep", "threads",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from lab import data, linalg, reference, report, solvers
     from lab.analysis.explanation import explain
-    from lab.arithmetic import Arithmetic, Array, Format, array, events, fma, threads
+    from lab.arithmetic import Arithmetic, Array, Format, array, events, finfo, fma, threads
     from lab.emulation import emulate, native
     from lab.fitting.fit import Fit
     from lab.fitting.problem import Problem, lstsq, refine, solve

@@ -72,17 +72,18 @@ def mpfr_results(operation, operands, format, subnormals=True):
     }
 
 
-def without_infinity(values, arithmetic):
-    """What a format that lacks infinities, or saturates, makes of an IEEE result."""
+def in_format(values, arithmetic):
+    """What a format that lacks special values, or saturates, makes of an IEEE result."""
     format, largest = arithmetic.format, float(arithmetic.format.largest)
+    if not format.has_negative_zero:
+        values = np.where(values == 0, 0.0, values)
     if arithmetic.saturate or not (format.has_infinity or format.has_nan):
         return np.clip(values, -largest, largest)
-    if format.has_infinity:
-        return values
+    beyond = np.copysign(np.inf, values) if format.has_infinity else np.nan
     inward = {"toward_zero": True, "odd": True, "up": values < 0, "down": values > 0}
     stops = np.isfinite(values) & inward.get(arithmetic.rounding, False)
     return np.where(
-        abs(values) > largest, np.where(stops, np.sign(values) * largest, np.nan), values
+        abs(values) > largest, np.where(stops, np.sign(values) * largest, beyond), values
     )
 
 
@@ -129,7 +130,7 @@ def check(operation, operands, format, subnormals=True, saturate=False):
     operands = [np.asarray(lab.array(x, plain)) for x in operands]
     for mode, expected in mpfr_results(operation, operands, plain.format, subnormals).items():
         arithmetic = lab.Arithmetic(format, mode, subnormals=subnormals, saturate=saturate)
-        expected = without_infinity(expected, arithmetic)
+        expected = in_format(expected, arithmetic)
         for result in by_every_kernel(operation, operands, arithmetic):
             for i in np.flatnonzero(~same_bits(result, expected[: len(result)]))[:1]:
                 raise AssertionError(

@@ -11,7 +11,7 @@ from tqdm import tqdm
 import lab
 from lab.arithmetic import FORMATS
 
-SMALL = [name for name in FORMATS if name.startswith(("float8", "float6_", "float4"))]
+SMALL = [name for name in FORMATS if name.startswith(("float8", "binary8", "float6_", "float4"))]
 RANGES = [(-1022, 1023), (-126, 127), (-14, 15), (-2, 3)]
 
 

@@ -3,10 +3,11 @@
 from lab.arithmetic.arrays import Array, Scalar, arithmetic_of, array, fma
 from lab.arithmetic.compiled.threading import threads
 from lab.arithmetic.formats import FORMATS, Format
+from lab.arithmetic.limits import finfo
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike, as_arithmetic
 from lab.arithmetic.tally import events
 
 __all__ = [
     "FORMATS", "Arithmetic", "ArithmeticLike", "Array", "Format", "Scalar", "arithmetic_of",
-    "array", "as_arithmetic", "events", "fma", "threads",
+    "array", "as_arithmetic", "events", "finfo", "fma", "threads",
 ]  # fmt: skip

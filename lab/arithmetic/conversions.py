@@ -19,13 +19,16 @@ Exact: TypeAlias = Any
 Mpf: TypeAlias = Any
 Flint: TypeAlias = Any
 
-# Beyond these exponents a number is out of every format's range, so its size is irrelevant.
+# Beyond these exponents a number is out of every named format's range, so its size is irrelevant.
 DECIMAL_RANGE, BINARY_RANGE = 20_000, 70_000
 REFERENCE_BITS = 200  # 60 digits
 
 
-def exact(number: Any) -> Exact:
-    """The exact value of a float, integer, fraction, decimal, string or library number."""
+def exact(number: Any, reach: int = BINARY_RANGE) -> Exact:
+    """The exact value of a float, integer, fraction, decimal, string or library number.
+
+    One whose binary exponent is beyond `reach` may come back as a stand-in, which is beyond it too.
+    """
     if type(number) is gmpy2.mpq:
         return number or 0.0
     if isinstance(number, str):
@@ -33,16 +36,16 @@ def exact(number: Any) -> Exact:
     if isinstance(number, Decimal):
         if not number.is_finite() or not number:
             return math.nan if number.is_nan() else float(number)
-        if abs(number.adjusted()) > DECIMAL_RANGE:
-            return out_of_range(number.is_signed(), number.adjusted())
+        if abs(number.adjusted()) > reach * math.log10(2):
+            return out_of_range(number.is_signed(), number.adjusted(), reach)
     elif isinstance(number, Rational | fmpq):
         return gmpy2.mpq(int(number.numerator), int(number.denominator)) or 0.0
     elif hasattr(number, "_mpf_") and not isinstance(number, gmpy2.mpfr):
         negative, mantissa, exponent, bits = number._mpf_
         if not mantissa:
             return float(number)
-        if abs(exponent + bits) > BINARY_RANGE:
-            return out_of_range(negative, exponent + bits)
+        if abs(exponent + bits) > reach:
+            return out_of_range(negative, exponent + bits, reach)
         return (-1) ** negative * mantissa * gmpy2.mpq(2) ** exponent
     elif isinstance(number, np.generic) and np.can_cast(number.dtype, float):
         number = float(number)
@@ -50,8 +53,8 @@ def exact(number: Any) -> Exact:
         raise TypeError(f"expected a real number, not {number!r}")
     if number != number or number in (0, math.inf, -math.inf):
         return float(number)
-    if isinstance(number, gmpy2.mpfr) and abs(gmpy2.get_exp(number)) > BINARY_RANGE:
-        return out_of_range(number < 0, gmpy2.get_exp(number))
+    if isinstance(number, gmpy2.mpfr) and abs(gmpy2.get_exp(number)) > reach:
+        return out_of_range(number < 0, gmpy2.get_exp(number), reach)
     return gmpy2.mpq(*number.as_integer_ratio())
 
 
@@ -62,9 +65,9 @@ def _decimal(text: str) -> Decimal:
         raise ValueError(f"{text!r} is not a decimal number") from None
 
 
-def out_of_range(negative: bool, exponent: int) -> Exact:
-    """A stand-in for a number too large, or too small, for any format."""
-    return (-1) ** negative * gmpy2.mpq(2) ** (BINARY_RANGE if exponent > 0 else -BINARY_RANGE)
+def out_of_range(negative: bool, exponent: int, reach: int = BINARY_RANGE) -> Exact:
+    """A stand-in for a number too large, or too small, for any format within `reach`."""
+    return (-1) ** negative * gmpy2.mpq(2) ** (reach if exponent > 0 else -reach)
 
 
 def ratio(number: Any) -> tuple[int, int]:

@@ -25,7 +25,7 @@ class Processor:
 
     def __init__(self, arithmetic: Arithmetic) -> None:
         engine = Context().run(engine_for, arithmetic)  # An empty context has no observer.
-        if not isinstance(engine, BinaryEngine) or arithmetic.format.precision > 53:
+        if not isinstance(engine, BinaryEngine):
             raise TypeError(
                 f"compile=True needs a binary format of up to 53 bits, which {arithmetic.format} "
                 "is not; leave it out to run in that format"
@@ -39,9 +39,10 @@ class Processor:
         """`answer` is given each site that asks. Its operands are in `mail`, where it replies."""
         state = np.zeros(layout.MEMOS + memos, np.int64)
         recipe, events = self._recipes[codes.ADD], tally.current.get()
-        quick = recipe["largest"] if recipe["twice"] and not events.thorough else -1
-        format = quick, recipe["normal"], recipe["shifter"], recipe["largest"]
-        state.view(float)[layout.QUICK : layout.LARGEST + 1] = format
+        plain = recipe["twice"] and self.arithmetic.format.has_negative_zero
+        quick = recipe["largest"] if plain and not events.thorough else -1
+        format = quick, recipe["normal"], recipe["shifter"], recipe["largest"], recipe["zero"]
+        state.view(float)[layout.QUICK : layout.ZERO + 1] = format
 
         def callback() -> None:
             self._position = int(state[layout.POSITION])

@@ -21,7 +21,7 @@ from lab.emulation.places import Place, current_place, refusal
 # Whatever the user's untyped code holds.
 Value: TypeAlias = Any
 
-_mpfr = gmpy2.context(precision=256)
+_mpfr = gmpy2.context(precision=4096)
 CONSTANTS = {
     math.pi: _mpfr.const_pi(),
     math.tau: _mpfr.mul(2, _mpfr.const_pi()),

@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy import asarray, ndarray
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from lab.arithmetic import arrays, codes
+from lab.arithmetic import arrays, codes, encoding
 from lab.arithmetic.arrays import display
 from lab.arithmetic.arrays.shuffling import refuse_shufflers
 from lab.arithmetic.conversions import exact, ratio
 from lab.arithmetic.engines.choice import engine_for
 from lab.arithmetic.engines.interface import Data, Engine
 from lab.arithmetic.engines.layout import MANY
+from lab.arithmetic.exact import each
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike
 
@@ -203,6 +204,18 @@ class Array:
         """The stored numbers without loss: floats, decimals or MPFR numbers."""
         return np.array(self._engine.values(self._data))
 
+    def bits(self) -> str | NDArray[np.str_]:
+        """The sign, exponent and fraction bits: a string, or an array with one for each number.
+
+        >>> array(1, "float16").bits()
+        '0 01111 0000000000'
+        """
+        format = self.arithmetic.format
+        if format.radix != 2:
+            raise TypeError(f"{format} is decimal, so it has digits and no bits; use x.exact()")
+        texts = np.array(each(lambda x: encoding.bits(x, format), self.exact()), str)
+        return texts if texts.ndim else str(texts)
+
     def logb(self) -> Integers:
         """The exponent of each leading digit, in the format's radix; 0 where there is none."""
         return self._engine.logb(self._data)
@@ -317,7 +330,7 @@ class Array:
         return float(self._engine.leave(self.item()._data))
 
     def __int__(self) -> int:
-        return int(exact(self.exact().item()))
+        return int(exact(self.exact().item(), self._engine.format.reach))
 
     __trunc__ = __int__
 

@@ -1,5 +1,6 @@
 """Stored numbers as text and as HTML."""
 
+import math
 import re
 from decimal import Context, Decimal, localcontext
 from functools import partial
@@ -13,8 +14,7 @@ from lab.arithmetic.formats import Format
 from lab.arithmetic.kinds import Exacts
 from lab.arithmetic.settings import Arithmetic
 
-WIDE_DIGITS = 36  # enough to tell any two float128 numbers apart
-ALL_DIGITS = 12_000  # enough to write any of them exactly
+ALL_DIGITS = 12_000  # enough to write any float128 exactly
 HTML_ROWS, HTML_COLUMNS = 30, 12
 SPECIFICATION = re.compile(
     r"(?P<align>.?[<>=^])?(?P<sign>[-+ ]?z?)(?P<zero>0?)(?P<width>\d*)(?P<comma>,?)"
@@ -25,8 +25,9 @@ SPECIFICATION = re.compile(
 def _number(value: object, precision: int, specification: str = "") -> str:
     if isinstance(value, float):
         return format(float(value), specification)
-    with gmpy2.context(), localcontext(Context(ALL_DIGITS, "ROUND_HALF_EVEN")):
-        number = value if isinstance(value, Decimal) else Decimal(f"{value:.{WIDE_DIGITS}g}")
+    enough = math.ceil(precision * math.log10(2)) + 1  # to tell any two binary numbers apart
+    with gmpy2.context(), localcontext(Context(max(ALL_DIGITS, precision), "ROUND_HALF_EVEN")):
+        number = value if isinstance(value, Decimal) else Decimal(f"{value:.{enough}g}")
         if not number.is_finite():
             return format(float(number), specification)
         if not (parts := SPECIFICATION.fullmatch(specification)):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
+import gmpy2
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
@@ -13,17 +14,19 @@ from lab.arithmetic.arrays.reductions import alike, in_order
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.conversions import Exact, exact, to_fraction
 from lab.arithmetic.exact import as_written, each, stand_in
-from lab.arithmetic.formats import FORMATS
+from lab.arithmetic.formats import FORMATS, MOST_BITS, Format
 from lab.arithmetic.kinds import Axes, Integers, Mask, Numbers
-
-PI = "3.14159265358979323846264338327950288419716939937510"
 
 
 def _widened(x: Array) -> Array:
     """x in a format with room for the steps of a formula that its own cannot hold."""
     format = x.arithmetic.format
-    binary = "float64" if FORMATS["float32"].holds(format) else "float128"
-    return array(x, "dec34" if format.radix == 10 else binary)
+    if format.radix == 10:
+        return array(x, "dec34")
+    if FORMATS["float128"].holds(format):
+        return array(x, "float64" if FORMATS["float32"].holds(format) else "float128")
+    reach = min(2 * format.reach, MOST_BITS)
+    return array(x, Format(min(2 * format.precision, MOST_BITS), -reach, reach))
 
 
 def _in_range(x: Array) -> Mask:
@@ -182,7 +185,8 @@ def _round(a: Array, decimals: int = 0) -> Array:
 
 
 def _sine_over_angle(x: Array) -> tuple[Array, Mask]:
-    angle = np.where(x == 0, 1, x * PI)
+    pi: Numbers = gmpy2.context(precision=4 * x.arithmetic.format.precision + 64).const_pi()
+    angle = np.where(x == 0, 1, x * pi)
     return np.where(x == 0, 1, np.sin(angle) / angle), _in_range(angle)
 
 

@@ -98,8 +98,9 @@ def _nextafter(x: Numbers, towards: Numbers) -> Array:
     with unwatched():
         largest = array(format.largest, arithmetic)
         for direction, sign, wanted in ("up", 1, up), ("down", -1, down):
-            directed = Arithmetic(format, direction, subnormals=arithmetic.subnormals)
-            stepped = array(x, directed) + sign * format.smallest_subnormal
+            stepped = array(x, Arithmetic(format, direction)) + sign * format.smallest_subnormal
+            if not arithmetic.subnormals:
+                stepped = array(stepped, Arithmetic(format, direction, subnormals=False))
             stepped = np.where(np.isinf(x), -sign * largest, array(stepped, arithmetic))
             result = np.where(wanted, stepped, result)
     return result[()]
@@ -127,7 +128,13 @@ def _ldexp(x: Array, n: Integers) -> Array:
 def _frexp(x: Array) -> tuple[Array, Integers]:
     _require_binary(x, "frexp")
     exponent = x.logb() + (np.isfinite(x) & (x != 0))
-    return x.scaleb(-exponent), exponent
+    fraction = x.scaleb(-exponent)
+    if x.arithmetic.format.emin >= 0 and np.any((fraction.scaleb(exponent) != x) & (x == x)):
+        raise ValueError(
+            f"{x.arithmetic.format} cannot hold the fraction that np.frexp gives; "
+            "use x.logb(), or convert to a wider format first"
+        )
+    return fraction, exponent
 
 
 def _family(run: Function, names: str) -> dict[np.ufunc, Function]:

@@ -60,6 +60,7 @@ class Recipe(NamedTuple):
     shifter: float
     largest: float
     infinity: float
+    zero: float  # -0, or else +0 if the format has no other. Adding it to a result settles that.
 
 
 RECIPE = np.dtype(list(Recipe.__annotations__.items()))
@@ -72,10 +73,11 @@ NEGLIGIBLE = -250  # An addend this many binades down matters by its sign alone.
 
 
 @cache
-def quick_kernel(operation: int, mode: int, variant: int) -> int:
+def quick_kernel(operation: int, mode: int, variant: int, one_zero: bool) -> int:
     """The address of the vectorised kernel, which returns whether any element needs redoing."""
     narrow, counts = variant & NARROW != 0, variant & COUNTING != 0
-    name, few = f"{codes.OPERATIONS[operation]}_{mode}_{variant}", mode == codes.FEW_BITS
+    name = f"{codes.OPERATIONS[operation]}_{mode}_{variant}_{one_zero:d}"
+    few, zero = mode == codes.FEW_BITS, 0.0 if one_zero else -0.0
     mode = codes.STOCHASTIC if few else mode
     given = narrow and operation != codes.CONVERT  # whether the operands are narrow too
 
@@ -95,7 +97,7 @@ def quick_kernel(operation: int, mode: int, variant: int) -> int:
             value, error = in_float64(step, mode, x, y, z)
             if mode == codes.NEAREST_IN_SINGLES:
                 rounded = in_singles(single(value), grid.normal, shifter)
-                singles_at(result)[i] = rounded
+                singles_at(result)[i] = rounded + single(zero)
                 unusual |= not abs(rounded) <= single(largest)
                 continue
             if mode == codes.NEAREST_TWICE:
@@ -109,7 +111,7 @@ def quick_kernel(operation: int, mode: int, variant: int) -> int:
                 absorbed += absorbs(step, x, y, z, value) & (abs(value) <= largest)
                 left += not abs(value) <= largest
             unusual |= not abs(value) <= largest
-            store(result, i, narrow, value)
+            store(result, i, narrow, value + zero)
         if counts:
             tally = integers_at(events)
             tally[codes.OPERATION] += (n - left) * is_operation(operation)
@@ -232,7 +234,7 @@ def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tup
     if math.isinf(value):
         return math.copysign(recipe.infinity, value), happened | finite << codes.DIVIDE_BY_ZERO
     if not finite:  # a finite number over infinity
-        return value, happened
+        return value + recipe.zero, happened
 
     grid = grid_of(recipe)
     if scale:
@@ -247,7 +249,7 @@ def carefully(recipe: Recipe, x: float, y: float, z: float, noise: float) -> tup
     if abs(value) > recipe.largest:
         limit = recipe.infinity if overflows_to_infinity(mode, value < 0) else recipe.largest
         return math.copysign(limit, value), happened | 1 << codes.OVERFLOW
-    return value, happened | absorbs(operation, x, y, z, value) << codes.ABSORBED
+    return value + recipe.zero, happened | absorbs(operation, x, y, z, value) << codes.ABSORBED
 
 
 @inlined

@@ -56,7 +56,7 @@ def stepper(recipe: Recipe) -> Callable[..., float]:
         if quick:
             value = round_again(float(quick(x, y)), normal, shifter)
             if abs(value) <= largest:
-                return np.float64(value)
+                return np.float64(value + recipe.zero)
             allowance.left = max(allowance.left - CAREFUL, 0)
         value, happened = carefully(recipe, x, y, z, uniform(recipe.key, call[0] + position))
         record(tally.current.get().slots, happened, position, call[1])

@@ -204,7 +204,7 @@ class BinaryEngine(CompiledEngine):
         return result
 
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
-        return ufunc(*operands)
+        return ufunc(*operands) if self.format.has_negative_zero else ufunc(*operands) + 0.0
 
     def logb(self, data: Data) -> Integers:
         return np.where(np.isfinite(data) & (data != 0), np.frexp(data)[1] - 1, 0)[()]

@@ -9,7 +9,7 @@ from lab.arithmetic.engines.interface import Engine
 from lab.arithmetic.engines.quad import QuadEngine
 from lab.arithmetic.engines.software import DecimalEngine, WideEngine
 from lab.arithmetic.engines.sums import SummingEngine
-from lab.arithmetic.formats import FORMATS, DecimalFormat, WideFormat
+from lab.arithmetic.formats import FORMATS, DecimalFormat
 from lab.arithmetic.settings import Arithmetic, ArithmeticLike, as_arithmetic
 
 # While `explain` runs, it puts an engine of its own in front of each real one.
@@ -39,6 +39,6 @@ def _build(arithmetic: Arithmetic, *what_equality_ignores: object) -> SummingEng
         return DecimalEngine(arithmetic, wider)
     if arithmetic.format == FORMATS["float128"] and not arithmetic.stream:
         return QuadEngine(arithmetic, wider)
-    if isinstance(arithmetic.format, WideFormat):
+    if arithmetic.format.precision > 53:
         return WideEngine(arithmetic, wider)
     return BinaryEngine(arithmetic, wider)

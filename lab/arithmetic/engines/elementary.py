@@ -39,7 +39,7 @@ RATIONAL: dict[str, Callable[..., Fraction | int]] = {
 
 def evaluate(name: str, numbers: Sequence[object], format: Format) -> tuple[Exact, int]:
     """A value that rounds in `format` as the function's does, and the events met on the way."""
-    operands = [exact(number) for number in numbers]
+    operands = [exact(number, format.reach) for number in numbers]
     if name in RATIONAL:
         value = _rational(name, operands)
     else:
@@ -67,10 +67,11 @@ def _transcendental(name: str, operands: list[Exact], format: Format) -> Exact:
         result = getattr(context, MPFR_NAMES[name])(*arguments)
         result = result[0] if name == "lgamma" else result
         if context.overflow or context.underflow:
-            return out_of_range(gmpy2.is_signed(result), 1 if context.overflow else -1)
+            direction = 1 if context.overflow else -1
+            return out_of_range(gmpy2.is_signed(result), direction, format.reach)
         if format.radix == 10:  # Binary noise must not make 0.1**2 look inexact.
             return exact(f"{result:.{format.precision + GUARD_DIGITS}e}")
-    value = exact(result)
+    value = exact(result, format.reach)
     if isinstance(value, float) or not result.rc:
         return value
     # MPFR says to which side it rounded, and sin(1e-30) must stay below 1e-30.

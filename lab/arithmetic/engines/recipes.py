@@ -12,8 +12,9 @@ from lab.arithmetic.settings import Arithmetic
 
 # The careful kernel does this many numbers in about the time that a quick one takes to load.
 BUDGET = 200_000
+Kind = tuple[int, int, int, bool]  # what `kernels.quick_kernel` takes
 VARIANTS = kernels.RECIPE.names[:4] if kernels.RECIPE.names else ()
-_compiled: dict[tuple[int, int, int], int] = {}  # the quick kernels so far, which new recipes get
+_compiled: dict[Kind, int] = {}  # the quick kernels so far, which new recipes get
 
 
 class Recipes(dict[int, int]):
@@ -40,11 +41,17 @@ class Recipes(dict[int, int]):
         for variant, name in enumerate(VARIANTS):
             self.table[name][operation] = _compiled.get(self._kind(operation, variant), 0)
 
-    def _kind(self, operation: int, variant: int) -> tuple[int, int, int]:
-        twice, mode, levels = self.table[["twice", "mode", "levels"]][operation].item()
+    def _kind(self, operation: int, variant: int) -> Kind:
+        recipe = self.plain[operation]
+        twice, one_zero = recipe.twice, not np.signbit(recipe.zero)
         if twice and (variant != kernels.NARROW or operation == codes.CONVERT):
             twice = codes.NEAREST_TWICE
-        return operation, codes.FEW_BITS if levels else twice or mode, variant
+        return (
+            operation,
+            codes.FEW_BITS if recipe.levels else twice or recipe.mode,
+            variant,
+            one_zero,
+        )
 
     def answer(self, refusal: int, *operations: int) -> None:
         """Compile what a loop asked for, or else raise."""
@@ -81,6 +88,7 @@ def binary_recipes(arithmetic: Arithmetic, rounder: Rounder) -> Recipes:
         shifter=0 if native else 1.5 * 2.0 ** (53 - format.precision),
         largest=to_float(rounder.largest),
         infinity=to_float(rounder.infinity),
+        zero=-0.0 if format.has_negative_zero else 0.0,
     )
     # Where a float32 is subnormal, it may have too few bits for a product.
     if twice and shape != (24, -126) and 3 * format.precision > 150 + format.emin:

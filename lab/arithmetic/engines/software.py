@@ -119,7 +119,7 @@ class SoftwareEngine(SummingEngine):
         return step
 
     def _carefully(self, operation: int, call: Call, position: int, *numbers: Data) -> Data:
-        operands = [exact(number) for number in numbers]
+        operands = [exact(number, self.format.reach) for number in numbers]
         if operation == CONVERT:
             value, happened = operands[0], 0
         elif operation == SCALE:
@@ -169,7 +169,7 @@ class SoftwareEngine(SummingEngine):
 
     def logb(self, data: Data) -> Integers:
         def exponent(number: Data) -> int:
-            value = exact(number)
+            value = exact(number, self.format.reach)
             return 0 if isinstance(value, float) else exponent_of(value, self.format.radix)
 
         return np.asarray(each(exponent, data), int)[()]

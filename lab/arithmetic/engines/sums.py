@@ -201,5 +201,6 @@ class SummingEngine(Engine):
         return exact(lowest), self.rounder.largest
 
     def _between(self, data: Data, lowest: Exact, highest: Exact) -> Mask | bool:
-        inside = each(lambda x: x == x and lowest <= exact(x) < highest, self.values(data))
+        reach = self.format.reach
+        inside = each(lambda x: x == x and lowest <= exact(x, reach) < highest, self.values(data))
         return np.asarray(inside, bool)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lab.arithmetic import Format, array
+from lab.arithmetic import finfo
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation.libraries.python import pretended
 from lab.emulation.values import Value
@@ -18,40 +18,21 @@ if TYPE_CHECKING:
     from lab.emulation.machine import Machine
 
 
-def _safe_digits(format: Format) -> int:
-    """The decimal digits that always survive storing."""
-    return format.precision if format.radix == 10 else int((format.precision - 1) * math.log10(2))
-
-
 def _decades(value: Fraction) -> float:
     return math.log10(value.numerator) - math.log10(value.denominator)
 
 
-def _finfo(machine: Machine, dtype: Value) -> SimpleNamespace | np.finfo[np.floating]:
+class _Float(finfo):
+    """The format, as the type that emulated code takes for float64."""
+
+    dtype = np.dtype(float)
+
+
+def _finfo(machine: Machine, dtype: Value) -> finfo | np.finfo[np.floating]:
     theirs = np.finfo(pretended(dtype) if hasattr(dtype, "arithmetic") else dtype)
     if theirs.dtype != float:
         return theirs
-    format = machine.arithmetic.format
-    numbers = {
-        "eps": format.epsilon,
-        "epsneg": format.epsilon / format.radix,
-        "max": format.largest,
-        "min": -format.largest,
-        "tiny": format.smallest_normal,
-        "smallest_normal": format.smallest_normal,
-        "smallest_subnormal": format.smallest_subnormal,
-        "resolution": Fraction(1, 10 ** _safe_digits(format)),
-    }
-    return SimpleNamespace(
-        **{name: array(value, machine.arithmetic) for name, value in numbers.items()},
-        precision=_safe_digits(format),
-        nmant=format.precision - 1,
-        machep=1 - format.precision,
-        negep=-format.precision,
-        minexp=format.emin,
-        maxexp=format.emax + 1,
-        dtype=theirs.dtype,
-    )
+    return _Float(machine.arithmetic)
 
 
 def float_info(machine: Machine) -> SimpleNamespace:
@@ -62,7 +43,7 @@ def float_info(machine: Machine) -> SimpleNamespace:
         min=machine.number(format.smallest_normal),
         radix=format.radix,
         mant_dig=format.precision,
-        dig=_safe_digits(format),
+        dig=finfo(format).precision,
         max_exp=format.emax + 1,
         min_exp=format.emin + 1,
         max_10_exp=math.floor(_decades(format.largest) - 1e-9),

@@ -5,6 +5,7 @@ import operator
 from decimal import Decimal
 from fractions import Fraction
 
+import gfloat.formats
 import ml_dtypes
 import mpmath
 import numpy as np
@@ -47,15 +48,35 @@ def test_operations_equal_native_arithmetic(name, operation):
     assert_same_bits(OPERATIONS[operation](*(lab.array(x, name) for x in operands)), expected)
 
 
-@pytest.mark.parametrize("name", SMALL)
-def test_small_formats_agree_with_ml_dtypes_at_every_value_and_midpoint(name):
+def values_and_midpoints(name):
     values = every_number(FORMATS[name])
     finite = np.sort(values[np.isfinite(values)])
     beyond = np.append(finite, 2 * finite[-1] - finite[-2])
     middles = (beyond[1:] + beyond[:-1]) / 2
     probes = np.concatenate([finite, middles, middles * 1.001, middles * 0.999, [1e30, np.inf]])
-    probes = np.concatenate([probes, -probes]).astype(np.float32)
+    return np.concatenate([probes, -probes]).astype(np.float32)
+
+
+@pytest.mark.parametrize("name", [name for name in SMALL if name.startswith("float")])
+def test_small_formats_agree_with_ml_dtypes_at_every_value_and_midpoint(name):
+    probes = values_and_midpoints(name)
     assert_same_bits(lab.array(probes, name), probes.astype(getattr(ml_dtypes, name)))
+
+
+@pytest.mark.parametrize("saturate", [False, True])
+@pytest.mark.parametrize(
+    ("mode", "theirs"),
+    [("nearest", "TiesToEven"), ("nearest_away", "TiesToAway"), ("up", "TowardPositive"),
+     ("down", "TowardNegative"), ("toward_zero", "TowardZero")],
+)  # fmt: skip
+@pytest.mark.parametrize("precision", range(2, 7))
+def test_p3109_formats_agree_with_gfloat_at_every_value_and_midpoint(
+    precision, mode, theirs, saturate
+):
+    name, info = f"binary8p{precision}se", gfloat.formats.format_info_p3109(8, precision)
+    probes = values_and_midpoints(name).astype(float)
+    expected = [gfloat.round_float(info, x, gfloat.RoundMode[theirs], saturate) for x in probes]
+    assert_same_bits(lab.array(probes, lab.Arithmetic(name, mode, saturate=saturate)), expected)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -74,13 +95,13 @@ def test_counting_events_and_single_numbers_change_no_bit(name, mode, operation)
     ("name", "mode"),
     [
         (name, mode)
-        for name in ("dec1", "dec4", "dec16", "dec34", "float128")
+        for name in ("dec1", "dec4", "dec16", "dec34", "float128", "binary(54,-1022,1023)")
         for mode in MODES
-        if mode != "odd" or name == "float128"
+        if mode != "odd" or not name.startswith("dec")
     ],
 )
 def test_decimal_and_wide_formats_match_fractions(name, mode):
-    format, rng = FORMATS[name], np.random.default_rng(2)
+    format, rng = lab.Arithmetic(name).format, np.random.default_rng(2)
     p, radix = format.precision, format.radix
 
     def rounded(value):
@@ -203,9 +224,9 @@ def test_senseless_arithmetics_are_refused(settings, message):
 
 
 @pytest.mark.parametrize(
-    "limits", [(1, -2, 3), (54, -2, 3), (5, 3, -2), (5, -1023, 0), (5, 0, 1024)]
+    "limits", [(1, -2, 3), (54, -2, 2**30), (5, 3, -2), (5, -1023, 0), (5, 0, 1024)]
 )
-def test_formats_that_do_not_fit_in_float64_are_refused(limits):
+def test_formats_beyond_the_limits_are_refused(limits):
     with pytest.raises(ValueError, match="must"):
         lab.Format(*limits)
 

@@ -8,7 +8,7 @@ import lab
 from lab.arithmetic import FORMATS, codes
 from lab.arithmetic.tally import watch
 
-NAMES = "float64", "float32", "tf32", "bfloat16", "float8_e4m3fn", "float4_e2m1fn"
+NAMES = "float64", "float32", "tf32", "bfloat16", "float8_e4m3fn", "binary8p4se", "float4_e2m1fn"
 FAULTS = 1 << codes.OVERFLOW | 1 << codes.INVALID | 1 << codes.DIVIDE_BY_ZERO
 
 

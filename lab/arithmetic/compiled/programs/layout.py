@@ -10,5 +10,5 @@ INTEGER_LIMIT = 2**62  # Two integers below this can be added in 64 bits.
 DEPTH_LIMIT = 1000  # of calls within calls
 
 # The words of the state. QUICK is the size up to which rounding twice is right, or else -1.
-QUICK, NORMAL, SHIFTER, LARGEST = range(4)
-CAREFUL, RECIPES, TALLY, POSITION, PATIENCE, CALLBACK, SITE, MAIL, ROOTS, MEMOS = range(4, 14)
+QUICK, NORMAL, SHIFTER, LARGEST, ZERO = range(5)
+CAREFUL, RECIPES, TALLY, POSITION, PATIENCE, CALLBACK, SITE, MAIL, ROOTS, MEMOS = range(5, 15)

@@ -39,6 +39,7 @@ from lab.arithmetic.compiled.programs.layout import (
     SCALAR,
     SHIFTER,
     TALLY,
+    ZERO,
     Number,
 )
 from lab.arithmetic.compiled.rules import in_float64, round_again, uniform
@@ -167,7 +168,7 @@ def compare(state: int, site: int, wanted: int, a: Number, b: Number) -> Number:
 def negative(state: int, site: int, a: Number) -> Number:
     if a[0] > SCALAR:
         fail(state, site, (a,))
-    return a[0], -a[1], -a[2]
+    return a[0], -a[1], -a[2] if a[2] else floats_at(state)[ZERO] - a[2]
 
 
 def absolute(state: int, site: int, a: Number) -> Number:
