@@ -12,7 +12,7 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import compiled, peers, small_formats, waits, widths
+from benchmarks import compiled, hardware, peers, small_formats, waits, widths
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
@@ -325,6 +325,7 @@ def all_races(rng: np.random.Generator) -> Races:
     yield from compiled.races(rng)
     yield from small_formats.races(rng)
     yield from widths.races(rng)
+    yield from hardware.races(rng)
     yield from waits.default_method(rng)
     yield from references(rng)
     yield from two_cores(rng)

@@ -10,6 +10,8 @@ from lab import extensions
 
 _NAMES = {
     "arithmetic": "Arithmetic Array Format array events finfo fma threads",
+    "arithmetic.hardware.microscaling": "quantise",
+    "arithmetic.hardware.tensor_cores": "tensor_core",
     "emulation": "emulate native",
     "reference.digits": "digits error",
     "fitting.fit": "Fit",
@@ -21,14 +23,16 @@ _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()
 
 __all__ = [
     "Arithmetic", "Array", "Fit", "Format", "Problem", "array", "data", "digits", "emulate",
-    "error", "events", "explain", "finfo", "fma", "linalg", "lstsq", "native", "reference",
-    "refine", "report", "solve", "solvers", "sweep", "threads",
+    "error", "events", "explain", "finfo", "fma", "linalg", "lstsq", "native", "quantise",
+    "reference", "refine", "report", "solve", "solvers", "sweep", "tensor_core", "threads",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from lab import data, linalg, reference, report, solvers
     from lab.analysis.explanation import explain
     from lab.arithmetic import Arithmetic, Array, Format, array, events, finfo, fma, threads
+    from lab.arithmetic.hardware.microscaling import quantise
+    from lab.arithmetic.hardware.tensor_cores import tensor_core
     from lab.emulation import emulate, native
     from lab.fitting.fit import Fit
     from lab.fitting.problem import Problem, lstsq, refine, solve
