@@ -474,7 +474,7 @@ def test_stochastic_rounding_reads_one_number_alike_each_time():
         (lambda x: 2 * np.linalg.eig(np.diag(x)), "np.linalg.eig(np.diag(x))"),
         (lambda x: scipy.integrate.quad(sqrt, 0, 1), "scipy.integrate.quad(sqrt, 0, 1)"),
         (lambda x: scipy.special.j0(1), "scipy.special.j0(1)"),
-        (lambda x: np.einsum("i,i", x, x), 'np.einsum("i,i", x, x)'),
+        (lambda x: np.nanstd(x), "np.nanstd(x)"),
         (lambda x: np.cov(x * 1j), "1j"),
         (lambda x: (-8) ** (1 / 3), "(-8) ** (1 / 3)"),
         (lambda x: np.zeros(2, complex), "np.zeros(2, complex)"),

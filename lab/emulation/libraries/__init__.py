@@ -46,7 +46,7 @@ def replacement(machine: Machine, function: Value) -> Function:
         return partial(entry, machine)
     if package == "numpy":
         return numpy_call(machine, function)
-    if package == "lab":
+    if "lab" in (package, package_of(type(function))):  # `emulate` keeps a function's module.
         return partial(passing.to_the_lab, machine, function)
     if package == "random" and getattr(function, "__name__", "") in draws.PICKING:
         return partial(draws.pick, machine, function)

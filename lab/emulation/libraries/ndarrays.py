@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -177,11 +178,36 @@ def _ndenumerate(machine: Machine, arr: Value) -> Iterator[tuple[tuple[int, ...]
     return ((index, x[index]) for index in np.ndindex(x.shape))
 
 
+def _einsum(machine: Machine, subscripts: Value, *operands: Value, optimize: bool = False) -> Value:
+    """Each entry is one inner product: of the last operand with the product of the others."""
+    if not isinstance(subscripts, str) or "." in subscripts:
+        raise refusal("has options that the lab lacks; name every axis with a letter")
+    arrays = [as_array(machine, x) for x in operands]
+    if not any(isinstance(x, Array) for x in arrays):
+        return np.einsum(subscripts, *arrays)
+    inputs, arrow, kept = subscripts.replace(" ", "").partition("->")
+    np.einsum_path(subscripts, *(np.broadcast_to(0, x.shape) for x in arrays))  # NumPy's errors
+    terms = list(zip(inputs.split(","), arrays, strict=True))
+    sizes = dict(sorted(pair for term, x in terms for pair in zip(term, x.shape, strict=True)))
+    kept = kept if arrow else "".join(axis for axis in sizes if inputs.count(axis) == 1)
+    axes = [*kept, *(axis for axis in sizes if axis not in kept)]
+    grid = dict(zip(axes, np.ix_(*(range(sizes[axis]) for axis in axes)), strict=True))
+    summed, rows = [sizes[axis] for axis in axes[len(kept) :]], []
+    for term, x in terms:
+        x = x[tuple(grid[axis] % n for axis, n in zip(term, x.shape, strict=True))]
+        lead = x.shape[: len(kept)] or (1,) * len(kept)
+        rows.append(np.broadcast_to(x, (*lead, *summed)).reshape(*lead, math.prod(summed)))
+    if not rows[1:]:
+        return rows[0].sum(-1)
+    return compute(machine, np.vecdot, reduce(machine.mul, rows[:-1]), rows[-1])
+
+
 TABLE: dict[object, Function] = {
     np.vectorize: vectorize,
     np.unique: _unique,
     np.apply_along_axis: _apply_along_axis,
     np.pad: _pad,
+    np.einsum: _einsum,
     np.ndenumerate: _ndenumerate,
     np.isscalar: lambda machine, x: isinstance(x, Scalar) or np.isscalar(x),
     np.iterable: lambda machine, x: x.ndim > 0 if isinstance(x, Array) else np.iterable(x),

@@ -11,10 +11,13 @@ from lab import linalg
 from lab.arithmetic import Array
 from lab.arithmetic.arrays.signatures import Function, keywords
 from lab.arithmetic.arrays.ufuncs import function as elementary
+from lab.arithmetic.kinds import Integers
+from lab.emulation.libraries.computing import compute
 from lab.emulation.libraries.creation import as_array
 from lab.emulation.places import refusal
 from lab.emulation.values import Value
 from lab.linalg.operands import from_upper
+from lab.solvers import pivoted_qr
 
 if TYPE_CHECKING:
     from lab.emulation.machine import Machine
@@ -29,9 +32,12 @@ def _solve(a: Array, b: Array, lower: bool = False, assume_a: str | None = None)
     return linalg.solve(from_upper(a.mT if lower else a) if symmetric else a, b)
 
 
-def _qr(a: Array, *, mode: str = "full") -> tuple[Array, ...]:
+def _qr(a: Array, *, mode: str = "full", pivoting: bool = False) -> tuple[Array | Integers, ...]:
     if mode not in ("full", "economic", "r"):
         raise refusal()
+    if pivoting:
+        order = pivoted_qr(a)[2]
+        return *_qr(a[:, order], mode=mode), order
     return linalg.qr(a, "reduced" if mode == "economic" else "complete")[mode == "r" :]
 
 
@@ -56,6 +62,15 @@ def _arranged(theirs: Function, machine: Machine, c: Value, r: Value = None) -> 
     vectors = [as_array(machine, x) for x in (c, r) if x is not None]
     places = np.split(np.arange(sum(map(len, vectors))), [len(vectors[0])])
     return np.concatenate(vectors)[theirs(*places[: len(vectors)])]
+
+
+def _block_diag(theirs: Function, machine: Machine, *blocks: Value) -> Value:
+    parts = [as_array(machine, x) for x in (0, *blocks)]
+    ends = np.cumsum([x.size for x in parts])
+    places = (
+        np.arange(end - x.size, end).reshape(x.shape) for x, end in zip(parts, ends, strict=True)
+    )
+    return compute(machine, np.concatenate, [x.ravel() for x in parts])[theirs(*list(places)[1:])]
 
 
 _ALIKE = "lu lu_factor lu_solve cho_factor cho_solve solve_triangular inv det norm svd svdvals pinv"
@@ -99,6 +114,8 @@ def entry(function: Value) -> Function | None:
         return None
     if name in ("toeplitz", "circulant"):
         return partial(_arranged, function)
+    if name == "block_diag":
+        return partial(_block_diag, function)
     return partial(_call, LINALG[name]) if name in LINALG else None
 
 
