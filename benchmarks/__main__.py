@@ -36,6 +36,7 @@ SHOWN = (
     r"quantise .* in mxfp8_e4m3|tensor core .*a100",
     r"default method.*500 × 200 in (bfloat16|float64)",
     r"reference 100 × 15 ",
+    r"`lab.grade`",
     r"`(digits` of a batch|digits`, against|cond`|lab fit` on (ten|200|600)|make`)",
 )
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 import lab
+from benchmarks import triple_loop
 from benchmarks.race import fastest, once
 from lab import solvers
 from lab.data.networks import levelling_network
@@ -153,5 +154,8 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
     yield "`lab list`", timed(partial(shell, LAB, "list"))
     for m, n in (20_000, 6), (200_000, 6), (600, 499):
         yield f"`lab fit` on {m:,} × {n}", partial(fit_file, folder, rng, m, n)
+    marking = "grade", "lstsq", triple_loop.__file__, "--function", "lstsq", "--out", folder
+    yield "`lab.grade`, a triple loop", timed(partial(lab.grade, triple_loop.lstsq, "lstsq"))
+    yield "`lab grade`, a triple loop", timed(partial(shell, LAB, *marking))
     yield "`lab run x0`", computing_and_drawing
     yield "`make`", partial(make, folder)
