@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 import click
 import pandas as pd
 
+from lab.arithmetic import as_arithmetic
+
 TERMS = {
     "sums": "the school formula from Σx, Σy, Σxy and Σx²",
     "centred": "the school formula after subtracting the means",
@@ -44,23 +46,35 @@ def listed(items: Iterable[object]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
+def valued(values: "pd.Series[float]", spec: str = ".1f") -> str:
+    """As in "2.0 for a and 1.5 for b". Names with the same value share it."""
+    names: dict[str, list[object]] = {}
+    for name, value in values.items():
+        names.setdefault(format(value, spec), []).append(name)
+    parts = [f"{value} for {listed(each)}" for value, each in names.items()]
+    return listed(parts) if len(parts) == len(values) else "; ".join(parts)
+
+
+def most_precise(formats: Iterable[str]) -> str:
+    return max(formats, key=lambda name: as_arithmetic(name).format.digits)
+
+
 def methods_defined(methods: Iterable[str]) -> str:
     terms = [f"{name} is {TERMS[name]}" for name in methods if name in TERMS]
     return f"Of the methods, {'; '.join(terms)}." if terms else ""
 
 
-def slope_per_decade(values: "pd.Series[float]") -> float:
-    """The trend of `values` against log₁₀ of their index. It is NaN over under half a decade."""
-    decades = [math.log10(x) for x in values.index]
-    if not decades or max(decades) - min(decades) < 0.49:
-        return math.nan
-    return statistics.linear_regression(decades, values.tolist()).slope
-
-
 def loss_per_decade(rows: pd.DataFrame, cond: str, least: float = 5) -> float:
-    """The digits lost for each decade of the column `cond`, from `least` on while any are left."""
+    """The digits lost for each decade of the column `cond`, from `least` on while any are left.
+
+    It is NaN if that leaves under three points, or under half a decade.
+    """
     digits = rows.groupby(cond)["digits"].median().loc[least:]
-    return -slope_per_decade(digits[(digits > 0.3).cummin()])
+    digits = digits[(digits > 0.3).cummin()]
+    decades = [math.log10(x) for x in digits.index]
+    if len(decades) < 3 or decades[-1] - decades[0] < 0.49:
+        return math.nan
+    return -statistics.linear_regression(decades, digits.tolist()).slope
 
 
 def tenths(value: float) -> str:

@@ -5,15 +5,18 @@ between u and 2u over the normal range; in decimal it falls to u/5. Among the su
 to 1.
 """
 
+import math
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from lab.arithmetic import as_arithmetic
 from lab.experiments import Rows, experiment, formats_option, measure
+from lab.experiments._findings import ROUNDOFF, by_default, valued
 from lab.report import Result, Table, colour, legend, panels
-from lab.report.plots import groups
+from lab.report.plots import BLUE, ORANGE, groups
 
 SECTION = "1"
 FORMATS = (
@@ -29,6 +32,8 @@ FORMATS = (
     "dec4",
 )
 WINDOW = 1e-10, 1e7  # of the plot of spacings
+COMMON = "float8_e4m3fn", "bfloat16", "float16", "float32"  # These come first for that plot.
+REACH = 46  # The plot of ranges shows this many decades on each side of 1.
 LINE = 8  # The number line runs from 0 to here.
 
 
@@ -46,47 +51,79 @@ def binades(rng: np.random.Generator, format: str) -> Rows:
     return rows
 
 
+def draw_numbers(ax: Axes, data: pd.DataFrame) -> None:
+    for k, (_, rows) in enumerate(groups(data, "format")):
+        for first, last, spacing in rows[["first", "last", "spacing"]].to_numpy():
+            if first <= LINE:
+                count = round(min((last - first) / spacing, 400)) + 1  # More would be a solid bar.
+                ax.plot(
+                    np.linspace(first, last, count), [k] * count, "|", color=BLUE, markersize=11
+                )
+    ax.set(xlim=(0, LINE), xlabel="x", title=f"The numbers up to {LINE}")
+
+
+def draw_ranges(ax: Axes, formats: tuple[str, ...]) -> None:
+    for k, name in enumerate(formats):
+        numbers = as_arithmetic(name).format
+        normal = numbers.emin * math.log10(numbers.radix)
+        top = float(min(numbers.largest, 10**REACH))
+        tiny = (numbers.precision - 1) * math.log10(numbers.radix)
+        ax.barh(k, math.log10(top) - normal, 0.6, normal, color=BLUE, label="normal numbers")
+        ax.barh(k, tiny, 0.6, normal - tiny, color=ORANGE, label="subnormal numbers")
+    ax.set(xlim=(-REACH, REACH), xlabel="log₁₀ x", title="The range")
+
+
+def draw_spacings(ax: Axes, data: pd.DataFrame) -> None:
+    """A format is left out if its line would lie on another's."""
+    drawn: list[float] = []
+    for name, rows in sorted(groups(data, "format"), key=lambda part: part[0] not in COMMON):
+        u = as_arithmetic(name).u
+        if all(max(u / other, other / u) > 3 for other in drawn):
+            ends = rows[["first", "last"]].to_numpy().ravel()
+            shares, shade = (
+                np.repeat(rows["spacing"].to_numpy(), 2) / ends,
+                colour(name, len(drawn)),
+            )
+            ax.plot(ends, shares, color=shade, linewidth=1.6)
+            end = min(ends[-1], WINDOW[1]), 1.4 * u
+            ax.annotate(name, end, (6, 0), textcoords="offset points", color=shade, va="center")
+            drawn.append(u)
+    ax.set(xscale="log", yscale="log", xlim=WINDOW, xlabel="x", ylabel="spacing / x")
+    ax.set_title("The relative spacing")
+
+
 @experiment
 @formats_option(*FORMATS)
 def run(formats: tuple[str, ...]) -> Result:
     data = measure(binades, format=formats)
-    figure, (line, ax) = panels(2, height=5)
-    for k, (name, rows) in enumerate(groups(data, "format")):
-        shade, style = colour(name, k), "--" if k >= 8 else "-"
-        for first, last, spacing in rows[rows["first"] <= LINE][
-            ["first", "last", "spacing"]
-        ].to_numpy():
-            count = round(min((last - first) / spacing, 400)) + 1  # More would be a solid bar.
-            line.plot(np.linspace(first, last, count), [k] * count, "|", color=shade, markersize=12)
-        ends = rows[["first", "last"]].to_numpy().ravel()
-        ax.plot(
-            ends,
-            np.repeat(rows["spacing"], 2) / ends,
-            style,
-            color=shade,
-            label=name,
-            linewidth=1.3,
-        )
-    line.set(xlim=(0, LINE), xlabel="x", title="The numbers of each format")
-    line.set_yticks(range(len(formats)), formats)
-    line.invert_yaxis()
-    ax.set(
-        xscale="log",
-        yscale="log",
-        xlim=WINDOW,
-        xlabel="x",
-        ylabel="spacing / x",
-        title="Their relative spacing",
-    )
-    legend(figure, 5)
+    figure, (line, ranges, spacings) = panels(3, height=3.5)
+    grid = line.get_gridspec()
+    assert grid is not None
+    spacings.set_subplotspec(grid[1, :])
+    draw_numbers(line, data)
+    draw_ranges(ranges, formats)
+    for ax in line, ranges:
+        ax.set_yticks(range(len(formats)), formats)
+        ax.set_ylim(len(formats) - 0.4, -0.6)
+    draw_spacings(spacings, data)
+    legend(figure)
+
     summary = pd.DataFrame(as_arithmetic(name).format.summary() for name in formats)
     caption = (
-        "Precision and range are separate choices: float16 and bfloat16 split 16 bits differently."
+        "Each format's precision and range. Digits are the precision times log₁₀ of the radix."
     )
-    caption += " Digits are the precision times log₁₀ of the radix."
-    finding = """The relative spacing is a sawtooth under twice the unit roundoff, until the
-        subnormals, where it climbs to 1. Each curve ends where its format overflows."""
-    return Result(data, finding, [Table(caption, summary)], figure)
+    gaps = pd.Series({name: 2 * as_arithmetic(name).u for name in formats})
+    extremes = gaps[gaps.isin([gaps.max(), gaps.min()])]
+    finding = f"""The spacing grows with the numbers, so that between normal numbers it is at most
+        2u of their size: {valued(extremes, ".2g")}."""
+    finding += by_default(""" Among the subnormals it stays fixed, so its share climbs to 1.
+        Precision and range are separate choices: float16 and bfloat16 both have 16 bits, and one
+        spends more of them on digits, the other on range.""")
+    problem = f"""A floating-point format holds numbers with a fixed count of digits in some radix
+        (its precision), times a power of the radix. Normal numbers use all those digits. Subnormal
+        ones, next to zero, start with zeros. The spacing is the gap from a number to the next.
+        {ROUNDOFF}"""
+    return Result(data, finding, [Table(caption, summary)], figure, problem=problem)
 
 
 if __name__ == "__main__":

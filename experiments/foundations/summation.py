@@ -4,40 +4,20 @@ The terms are uniform in [0, 1). Prediction: a sequential sum stalls near 1/u; s
 never stalls, but its error grows like √n at first; pairwise, compensated and wide sums stay near u.
 """
 
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
 import lab
 from lab.arithmetic import as_arithmetic
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    number_option,
-    seeds_option,
-)
+from lab.experiments import Rows, experiment, formats_option, measure, number_option, seeds_option
+from lab.experiments._findings import DIGITS, ROUNDOFF, by_default, valued
 from lab.fitting.problem import twice_as_precise
-from lab.reference.digits import digits
+from lab.reference.digits import as_fraction, digits
 from lab.report import Result, curves, digits_table, legend
-from lab.report.plots import GUIDE, format_panels, groups
+from lab.report.plots import digits_axis, format_panels, groups
 
 SECTION = "3"
-
-
-def compensated(x: lab.Array, counts: list[int]) -> list[lab.Array]:
-    """Kahan's sums of the first `counts` columns: each addition's error joins the next term."""
-    total = lost = np.zeros_like(x[:, 0])
-    sums = []
-    for n, term in enumerate(x.T, 1):
-        term = term - lost
-        before, total = total, total + term
-        lost = (total - before) - term  # The order matters: on paper this is zero.
-        if n in counts:
-            sums.append(total)
-    return sums
 
 
 def trial(counts: list[int], seeds: int, rng: np.random.Generator, format: str) -> Rows:
@@ -48,14 +28,12 @@ def trial(counts: list[int], seeds: int, rng: np.random.Generator, format: str) 
         "pairwise": plain.replace(order="pairwise"),
         "wide accumulator": plain.replace(accumulate=twice_as_precise(plain).format),
         "stochastic": plain.replace(rounding="stochastic"),
+        "compensated": plain.replace(order="compensated"),
     }
     sums = {
         name: [lab.array(x[:, :n], each).sum(1) for n in counts] for name, each in variants.items()
     }
-    sums["compensated"] = compensated(x, counts)
-    exact = [
-        np.cumsum([Fraction(*map(int, v.as_integer_ratio())) for v in row]) for row in x.exact()
-    ]
+    exact = [np.cumsum([as_fraction(term) for term in row]) for row in x.exact()]
     return [
         {"method": method, "n": n, "seed": seed, "digits": digits(total[seed], exact[seed][n - 1])}
         for method, totals in sums.items()
@@ -74,22 +52,25 @@ def run(terms: int, seeds: int, formats: tuple[str, ...]) -> Result:
     figure, panels = format_panels(data)
     for ax, name, rows in panels:
         curves(ax, rows, "n", dashes=True)
-        ax.axhline(as_arithmetic(name).format.digits, linestyle=":", label="unit roundoff", **GUIDE)
-        ax.set(xscale="log", ylabel="correct digits", ylim=(0, None))
+        ax.set(xscale="log", xlabel="terms")
+        digits_axis(ax, name)
     legend(figure)
     tables = [
-        digits_table(
-            rows[rows["n"].isin(counts[::-2])],
-            "n",
-            "method",
-            f"Median digits in {name}. Watch the first column.",
-        )
+        digits_table(rows[rows["n"].isin(counts[::-2])], "n", "method", f"Median digits in {name}.")
         for name, rows in groups(data, "format")
     ]
-    finding = """Rounding to nearest is a little better than stochastic rounding until the sum
-        reaches about 1/u, where it sticks. Changing the order of the additions costs nothing and
-        cures that; so do compensation and a wide accumulator. Bands hold 80% of the seeds."""
-    return Result(data, finding, tables, figure)
+    last = data[(data["format"] == formats[0]) & (data["n"] == counts[-1])]
+    finding = f"""After {counts[-1]:,} terms in {formats[0]}, the digits left are
+        {valued(last.groupby("method", sort=False)["digits"].median())}."""
+    finding += by_default(""" The error of a sequential sum grows slowly until the sum is about 1/u,
+        and then the sum sticks, since each term is under half its spacing. Adding in pairs costs no
+        more, and cures that.""")
+    problem = f"""Random numbers between 0 and 1 are added up in five ways. Sequential goes from
+        left to right. Pairwise adds neighbours, and then neighbouring sums. A wide accumulator
+        keeps the total in a more precise format. Stochastic is sequential, but rounds up or down at
+        random. Compensated is Kahan's sum, which carries each rounding error into the next term.
+        {DIGITS} {ROUNDOFF} Lines are medians of {seeds} trials, and bands hold the middle 80%."""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 One problem's digits are partly luck. So each is solved again with many neighbours, as one batch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +14,10 @@ from matplotlib.figure import Figure
 import lab
 from lab.arithmetic import Array, as_arithmetic
 from lab.data.portable import Floats, function, log_spaced
-from lab.experiments import Row, Rows, measure, number_option
+from lab.experiments import Rows, measure, number_option
 from lab.experiments._command import Decorator, Function
-from lab.experiments._findings import loss_per_decade, tenths, who_loses_what
+from lab.experiments._findings import loss_per_decade, most_precise, tenths, who_loses_what
+from lab.experiments.least_squares._conditioning import rows_of
 from lab.fitting.fit import Fit
 from lab.fitting.problem import Problem
 from lab.reference.rounding import thousandths
@@ -54,12 +55,6 @@ def settings_between(start: float, stop: float, points: int) -> Floats:
     if start >= stop:
         raise ValueError(f"--start ({start:g}) must be below --stop ({stop:g})")
     return log_spaced(start, stop, points)
-
-
-def rows_of(columns: Mapping[str, object]) -> list[Row]:
-    """A row for each member of a batch. A single value is repeated in all."""
-    frame = pd.DataFrame(dict(columns))
-    return [dict(zip(columns, row, strict=True)) for row in frame.itertuples(index=False)]
 
 
 def with_storing(data: pd.DataFrame) -> pd.DataFrame:
@@ -182,7 +177,7 @@ class Family:
 
     def rates(self, typical: pd.DataFrame) -> tuple[str, Table]:
         """A sentence on the loss for each decade in the most precise format, and a table."""
-        widest = max(typical["format"].unique(), key=lambda name: as_arithmetic(name).format.digits)
+        widest = most_precise(typical["format"].unique())
         parts = groups(typical[typical["format"] == widest], "method")
         rates = {name: loss_per_decade(rows, "cond") for name, rows in parts}
 

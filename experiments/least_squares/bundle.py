@@ -18,6 +18,7 @@ from lab.arithmetic.kinds import Numbers
 from lab.data.portable import log_spaced
 from lab.data.scenes import Scene, camera_scene
 from lab.experiments import Row, Rows, experiment, formats_option, measure, number_option
+from lab.experiments._findings import by_default, valued
 from lab.reference.digits import digits
 from lab.report import Result, Table, curves, digits_table, legend, panels
 from lab.report.plots import GREY, GUIDE, groups
@@ -102,6 +103,15 @@ def ending(rows: pd.DataFrame) -> str:
     return f"{size} ({steps})" + ("" if converged else "†")
 
 
+def reach(data: pd.DataFrame, format: str) -> str:
+    """How far each method goes on finding the least error of the whole run."""
+    least = data.groupby("spread")["reprojection"].transform("min")
+    rows = data.assign(good=data["reprojection"] <= 1.01 * least)[data["format"] == format]
+    spreads = {name: part["spread"][part["good"].cummin()] for name, part in groups(rows, "method")}
+    ends = pd.Series({name: each.min() for name, each in spreads.items() if len(each)})
+    return f"In {format}: {valued(ends, 'g') if len(ends) else 'never'}."
+
+
 @experiment
 @number_option("landmarks", 24, 4, 100, "Points in the scene. Use few in decimal or float128.")
 @formats_option("float16", "float32", "float64")
@@ -127,24 +137,30 @@ def run(landmarks: int, formats: tuple[str, ...]) -> Result:
     cases = data.assign(case=data["format"] + ", " + data["spread"].map("{:g}".format))
     cases = cases.rename(columns={"case": "format, spread"})
     tables = [
+        Table(
+            "The final error over the noise, and in brackets the steps taken. A full fit is below "
+            "1, since it also fits some of the noise.",
+            pivot(cases, "format, spread", "method", ending),
+        ),
         digits_table(
             cases, "format, spread", "method", "Digits of one undamped step from the first guess."
         ),
-        Table(
-            "The final root-mean-square reprojection error over the noise, and the steps taken. "
-            "A full fit is below 1, since it also fits some of the noise.",
-            pivot(cases, "format, spread", "method", ending),
-        ),
     ]
-    finding = """Only when the cameras are very close. Their spread is the width of their ring over
-        its distance from the points. For each decade of it, a step loses two digits by the Schur
-        complement and one by QR of each point's block, even if the cameras are then found by normal
-        equations (qr_normal). But the next step corrects a poor one, so in float32 the Schur
-        complement fits as well as QR down to a spread of 0.001. Below that it stalls a little
-        short, and QR still matches float64, as Demmel and others report. It takes very sharp images
-        to see this: the noise here is a millionth of the focal length. In float16, rounding hides
-        both the noise and the difference."""
-    return Result(data, finding, tables, figure)
+    finding = by_default("Only when the cameras are very close. ")
+    finding += """A method ends within 1% of the least error that any finds, down to the following
+        spreads. """
+    finding += " ".join(reach(data, name) for name in formats)
+    finding += by_default(""" For each decade of spread, a step loses two digits by the Schur
+        complement and one by QR. But the next step corrects a poor one, so this matters only once a
+        step has no digits left, as Demmel and others report. In float16, rounding hides the noise
+        altogether.""")
+    problem = f"""Bundle adjustment finds {CAMERAS} cameras and {landmarks} points from the points'
+        places in the images. The cameras stand in a ring, and the spread is its width over its
+        distance from the points. Each step is a least-squares problem, from which the points are
+        removed first: schur does that on the normal equations, and qr by QR of each point's block;
+        qr_normal is qr with normal equations for the cameras. The final error is the
+        root-mean-square miss in the images, whose noise is only {NOISE:g} of the focal length."""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

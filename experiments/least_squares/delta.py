@@ -21,7 +21,8 @@ from lab.experiments.least_squares._chapter import (
     threshold_option,
     twins,
 )
-from lab.experiments.least_squares._families import EXACT, TYPICAL, rows_of, settings_between
+from lab.experiments.least_squares._conditioning import rows_of
+from lab.experiments.least_squares._families import EXACT, TYPICAL, settings_between
 from lab.fitting.problem import Problem
 from lab.report import Result, colour
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View

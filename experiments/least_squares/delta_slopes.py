@@ -22,7 +22,8 @@ from lab.experiments.least_squares._chapter import (
     threshold_option,
     twins,
 )
-from lab.experiments.least_squares._families import rows_of, settings_between
+from lab.experiments.least_squares._conditioning import rows_of
+from lab.experiments.least_squares._families import settings_between
 from lab.fitting.problem import Problem
 from lab.report import Result
 from lab.report.plots import BLUE, RED, format_panels, groups, label_ends

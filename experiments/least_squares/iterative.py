@@ -13,6 +13,7 @@ import lab
 from lab.arithmetic import Array
 from lab.data import prescribed
 from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
+from lab.experiments._findings import KAPPA, by_default, listed, methods_defined
 from lab.reference.digits import digits
 from lab.report import Result, Table, curves, legend, panels
 from lab.report.plots import GREY, GUIDE, colour, groups
@@ -79,9 +80,8 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
         medians = pivot(
             rows, "cond", "method", lambda group: f"{group['steps'].fillna(np.inf).median():.0f}"
         )
-        tables.append(
-            Table(f"Median steps to {goal(name)} digits in {name}, as κ doubles.", medians)
-        )
+        caption = f"Median steps to {goal(name)} digits in {name}; inf is over {MOST_STEPS:,}."
+        tables.append(Table(caption, medians.rename(columns={"cond": "κ"})))
 
     shortest, ends = lab.reference.lstsq([LINE], [2]), []
     plane.plot([-0.6, 2.6], [1.3, -0.3], color=GREY, label="all solutions")
@@ -98,16 +98,22 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     plane.plot(*map(float, shortest), "*", color="black", markersize=13, label="the shortest")
     plane.set(aspect="equal", xlabel="x₁", ylabel="x₂", title="Descent on x₁ + 2x₂ = 2")
     legend(figure, 7)
-    tables.append(
-        Table(
-            f"Where descent ends in {formats[0]}. Its steps never leave the row space.",
-            pd.DataFrame(ends),
-        )
+    tables.append(Table(f"Where descent on x₁ + 2x₂ = 2 ends in {formats[0]}.", pd.DataFrame(ends)))
+    steps = data[data["format"] == formats[0]].fillna({"steps": np.inf})
+    counts = steps.groupby(["method", "cond"], sort=False)["steps"].median()
+    growths = (
+        f"from {counts[method].iloc[0]:.0f} to {counts[method].iloc[-1]:.0f} for {method}"
+        for method in STEPPERS
     )
-    finding = """Doubling κ at most doubles the steps of CGLS and LSQR, which are the same method on
-        paper, and triples or quadruples those of descent. Every step is a combination of the rows
-        of A, so a start at zero ends at the solution of minimum norm."""
-    return Result(data, finding, tables, figure)
+    finding = f"""As κ goes from {cond[0]} to {cond[-1]}, the steps to {goal(formats[0])} digits in
+        {formats[0]} go {listed(growths)}. On an equation with many solutions, descent from
+        {listed(f"{end['start']} ends at ({end['end']})" for end in ends)}."""
+    finding += by_default(""" Every step is a combination of the rows of A, so only a start at zero
+        is sure to end at the shortest solution.""")
+    problem = f"""An iterative method improves a guess step by step, using only products with A and
+        Aᵀ. Here A has {ROWS} rows and {COLUMNS} columns. {KAPPA} {methods_defined(STEPPERS)} The
+        second problem is the single equation x₁ + 2x₂ = 2, whose solutions form a line."""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -9,22 +9,35 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 import lab
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    methods_option,
-    seeds_option,
+from lab.data.portable import function
+from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
+from lab.experiments._findings import (
+    DIGITS,
+    KAPPA,
+    ROUNDOFF,
+    by_default,
+    loss_per_decade,
+    methods_defined,
+    most_precise,
+    tenths,
+    valued,
+    who_loses_what,
 )
-from lab.experiments.least_squares._conditioning import at_stored_condition, condition_numbers
+from lab.experiments.least_squares._conditioning import (
+    by_member,
+    compact_digits,
+    condition_numbers,
+    prescribed_batch,
+)
 from lab.fitting.problem import Problem
-from lab.report import Result, Table, curves, digits_table, legend
-from lab.report.plots import GUIDE, format_panels, groups
+from lab.report import Result, Table, curves, legend, panels
+from lab.report.plots import THEORY, digits_axis, groups
+from lab.report.tables import by_decade
 
 SECTION = "6.5"
 ROWS, COLUMNS = 60, 8
@@ -44,15 +57,12 @@ COUNTED = 400, 20, 10.0  # rows, columns and κ of the problem whose operations 
 
 
 def trial(methods: tuple[str, ...], rng: np.random.Generator, format: str, seed: int) -> Rows:
-    rows = []
-    for target in condition_numbers(format):
-        problem = Problem(*prescribed(ROWS, COLUMNS, target, rng), format)
-        fits = [problem.solve(method) for method in methods]
-        rows += [
-            {"target": target, "cond": fits[0].cond, "method": fit.method, **fit.columns()}
-            for fit in fits
-        ]
-    return rows
+    targets = condition_numbers(format)
+    fits = list(map(prescribed_batch(ROWS, COLUMNS, targets, rng, format).solve, methods))
+    return by_member(
+        {"target": targets, "cond": fits[0].cond, "method": fit.method, **fit.columns()}
+        for fit in fits
+    )
 
 
 def costs(methods: tuple[str, ...]) -> pd.DataFrame:
@@ -71,39 +81,50 @@ def costs(methods: tuple[str, ...]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def draw(ax: Axes, rows: pd.DataFrame, widest: str) -> None:
+    """One method in every format."""
+    limit, reach = as_arithmetic(widest).format.digits, np.array([0, 16])
+    for power in 1, 2:
+        ax.plot(reach, limit - power * reach, label=f"u κ and u κ² in {widest}", **THEORY)
+    decades = rows.assign(decades=function("log10", rows["target"])).drop(columns="status")
+    curves(ax, decades, "decades", by="format")
+    digits_axis(ax, widest)
+    ax.set(xlabel="log₁₀κ", ylabel="digits kept", xlim=(0, max(decades["decades"].max(), 1)))
+    ax.locator_params("x", nbins=4, integer=True)
+
+
 @experiment
 @seeds_option(7)
 @formats_option()
 @methods_option(*METHODS)
 def run(seeds: int, formats: tuple[str, ...], methods: tuple[str, ...]) -> Result:
-    data, counted = (
-        measure(partial(trial, methods), format=formats, seed=range(seeds)),
-        costs(methods),
-    )
-    figure, panels = format_panels(at_stored_condition(data))
-    for ax, name, rows in panels:
-        limit = as_arithmetic(name).format.digits
-        curves(ax, rows.assign(lost=limit - rows["digits"]), "cond", "lost")
-        cond = np.array([1, rows["cond"][np.isfinite(rows["cond"])].max()])
-        ax.plot(cond, np.log10(cond), linestyle="--", label="log₁₀κ", **GUIDE)
-        ax.plot(cond, 2 * np.log10(cond), linestyle="-.", label="2 log₁₀κ", **GUIDE)
-        ax.set(
-            xscale="log",
-            xlabel="κ as stored",
-            ylabel="digits lost",
-            ylim=(-0.15 * limit, 1.05 * limit),
-        )
-    legend(figure, 7)
-    caption = (
-        "Counted operations on a {} × {} problem with κ = {:g}. Stability costs a factor of two."
-    )
-    tables = [Table(caption.format(*COUNTED), counted)]
-    for name, rows in groups(data, "format"):
-        caption = f"Median digits kept in {name}. The methods fall into two families."
-        tables.append(digits_table(rows.rename(columns={"target": "κ"}), "κ", "method", caption))
-    finding = """There are only two slopes. Whatever forms AᵀA, or trusts a Gram-Schmidt Q to be
-        orthogonal, loses two digits for each decade of κ; everything else loses one."""
-    return Result(data.merge(counted[["method", "operations"]]), finding, tables, figure)
+    data = measure(partial(trial, methods), format=formats, seed=range(seeds))
+    counted, widest = costs(methods), most_precise(formats)
+    cost = counted.set_index("method")["in m n²"]
+    figure, axes = panels(len(methods), 5, 3.2)
+    for ax, (method, rows) in zip(axes, groups(data, "method"), strict=True):
+        draw(ax, rows, widest)
+        ax.set_title(f"{method}\n{cost[method]} m n²")
+    legend(figure)
+
+    parts = groups(data[data["format"] == widest], "method")
+    rates = {method: loss_per_decade(rows, "target") for method, rows in parts}
+    lost = [tenths(rates.get(method, np.nan)) for method in counted["method"]]
+    caption = "Operations counted on a {} × {} problem with κ = {:g}, ".format(*COUNTED)
+    caption += f"and the digits lost for each decade of κ in {widest}."
+    tables = [Table(caption, counted.assign(**{"lost per decade": lost}))]
+    for name, rows in groups(by_decade(data, "target").rename(columns={"target": "κ"}), "format"):
+        tables.append(compact_digits(rows, "κ", "method", f"Median digits kept in {name}."))
+    prices = cost[list(methods)].astype(float).sort_values(kind="stable")
+    finding = who_loses_what(rates, f"decade of κ in {widest}")
+    finding += f" In units of m n², the cost is {valued(prices)}."
+    finding += by_default(""" Whatever forms AᵀA, or trusts the Q of Gram-Schmidt to be orthogonal,
+        is in the worse family. The better one can be had for about twice the least cost.""")
+    problem = f"""Each method minimises ‖Ax − b‖ for random matrices of m = {ROWS} rows and n =
+        {COLUMNS} columns, with a b that can be fitted exactly. {KAPPA} {DIGITS} {ROUNDOFF}
+        {methods_defined(counted["method"])}"""
+    data = data.merge(counted[["method", "operations"]])
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

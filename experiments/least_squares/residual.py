@@ -11,17 +11,11 @@ import numpy as np
 from lab.arithmetic import as_arithmetic
 from lab.data import prescribed
 from lab.data.portable import function
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    methods_option,
-    seeds_option,
-)
-from lab.fitting.problem import Problem
-from lab.report import Result, digits_table, legend
-from lab.report.plots import GUIDE, digits_panel, format_panels
+from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
+from lab.experiments._findings import DIGITS, KAPPA, ROUNDOFF, by_default, methods_defined, valued
+from lab.experiments.least_squares._conditioning import batch_of, by_member
+from lab.report import Result, digits_table
+from lab.report.plots import THEORY, digits_panel, format_panels, label_ends
 
 SECTION = "6.5"
 ROWS, COLUMNS = 60, 8
@@ -33,14 +27,11 @@ def decades(format: str) -> int:
 
 
 def trial(methods: tuple[str, ...], rng: np.random.Generator, format: str, seed: int) -> Rows:
-    k, rows = decades(format), []
-    for residual in function("exp10", np.arange(-k - 3, 1)):
-        problem = Problem(*prescribed(ROWS, COLUMNS, 10**k, rng, residual), format)
-        rows += [
-            {"residual": residual, "method": name, **problem.solve(name).columns()}
-            for name in methods
-        ]
-    return rows
+    residuals, cond = function("exp10", np.arange(-decades(format) - 3, 1)), 10 ** decades(format)
+    problem = batch_of((prescribed(ROWS, COLUMNS, cond, rng, r) for r in residuals), format)
+    return by_member(
+        {"residual": residuals, "method": name, **problem.solve(name).columns()} for name in methods
+    )
 
 
 @experiment
@@ -55,15 +46,27 @@ def run(seeds: int, formats: tuple[str, ...], methods: tuple[str, ...]) -> Resul
         cond, r = 10 ** decades(name), rows["residual"].unique()
         digits_panel(ax, rows, "residual", name)
         bound = as_arithmetic(name).u * (cond + cond**2 * r)
-        ax.plot(r, -np.log10(bound), linestyle="-.", label="u (κ + κ² ‖r‖)", **GUIDE)
-        ax.set(xlabel="‖r‖ / (‖A‖ ‖x‖)", title=f"{name}, κ = {cond:.0e}")
-        caption = f"Median digits in {name} at κ = {cond:.0e}. QR's lead shrinks down the table."
-        tables.append(digits_table(rows, "residual", "method", caption))
-    legend(figure, 5)
-    finding = """With a large residual the problem itself has condition κ², as float32's data limit
-        shows, so no backward stable method can avoid it. Refinement with a wider residual does find
-        the solution of the stored data, which by then differs from the one that was wanted."""
-    return Result(data, finding, tables, figure)
+        ax.plot(r, -function("log10", bound), label="u (κ + κ² ‖r‖)", **THEORY)
+        ax.set(xlabel="‖r‖", title=f"{name}, κ = {cond:g}", xlim=(r[0], r[-1]))
+        label_ends(ax)
+        tables.append(
+            digits_table(rows, "residual", "method", f"Median digits in {name} at κ = {cond:g}.")
+        )
+    first = data[data["format"] == formats[0]]
+    kept = first.groupby(["residual", "method"], sort=False)["digits"].median()
+    small, large = first["residual"].min(), first["residual"].max()
+    finding = (
+        by_default("Only just. ")
+        + f"""In {formats[0]}, at ‖r‖ = {small:g} the digits are {valued(kept.loc[small])}. At ‖r‖ =
+            {large:g} they are {valued(kept.loc[large])}."""
+    )
+    finding += by_default(""" With a large residual, the problem itself magnifies errors by κ², so
+        QR cannot avoid the loss. Refinement does find the solution of the stored data, but storing
+        them has already moved it as far.""")
+    problem = f"""Random {ROWS} × {COLUMNS} problems are scaled so that ‖A‖ = ‖x‖ = 1. The residual
+        r = b − Ax is what the best fit leaves over, so ‖r‖ = 1 is a bad fit. {KAPPA} {DIGITS}
+        {ROUNDOFF} The grey stripe is the textbook's estimate for QR. {methods_defined(methods)}"""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

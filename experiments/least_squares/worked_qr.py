@@ -10,6 +10,7 @@ import pandas as pd
 import lab
 from lab.data import prescribed
 from lab.experiments import Rows, experiment, formats_option, measure
+from lab.experiments._findings import DIGITS, valued
 from lab.reference.digits import digits
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, GREEN, GREY, RED
@@ -95,14 +96,19 @@ def run(formats: tuple[str, ...]) -> Result:
     )
     tables = [
         Table(
-            "Each step, with its correct digits in brackets. The loss starts at q₂·y.",
+            "Each step, with its correct digits in brackets.",
             cells,
         ),
         Table("The questions of section 6.9.", closing_questions()),
     ]
-    finding = """Removing from x its part along the column of ones subtracts the mean of x: the
-        first step of QR is centring. What remains is a triangle, solved from the bottom up."""
-    return Result(data, finding, tables, figure)
+    kept = data[data["step"] == "slope = 1/2"].set_index("format")["digits"]
+    finding = f"""Removing from x its part along the column of ones subtracts the mean of x: the
+        first step of QR is centring. What remains is a triangle, solved from the bottom up. The
+        slope's correct digits are {valued(kept)}."""
+    problem = f"""The matrix A has a column of ones and the column x = (1, 2, 3), and y = (1, 2, 2).
+        Gram-Schmidt writes A = QR, where the columns q₁ and q₂ of Q are perpendicular and of length
+        1, and R is upper triangular. The intercept and the slope then solve Rθ = Qᵀy. {DIGITS}"""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ from lab.data.portable import Floats
 from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
 from lab.experiments._findings import DIGITS, ROUNDOFF, by_default, methods_defined
 from lab.experiments.least_squares._chapter import LINE_PROBLEM, LINES, shift_options
+from lab.experiments.least_squares._conditioning import rows_of
 from lab.experiments.least_squares._families import (
+    DATA,
     EXACT,
     TYPICAL,
-    rows_of,
     settings_between,
     with_storing,
 )
@@ -27,7 +28,7 @@ from lab.fitting.problem import Problem
 from lab.report import Result, colour
 from lab.report.cells import cell_text
 from lab.report.explorers import Axis, Explorer, Mark, Slider, View
-from lab.report.plots import groups
+from lab.report.plots import GREY, groups
 
 SECTION = "6.2"
 METHODS = "sums", "normal", "cgs", "mgs", "householder", "svd", "refined", "centred"
@@ -52,34 +53,40 @@ def trial(shifts: Floats, methods: tuple[str, ...], rng: np.random.Generator, fo
     return rows
 
 
-def explorer(data: pd.DataFrame) -> Explorer:
+def explorer(data: pd.DataFrame, typical: pd.DataFrame) -> Explorer:
     shifts, formats = list(data["x0"].unique()), list(data["format"].unique())
-    decades, lines = np.log10(shifts), {}
-    cells: dict[tuple[object, object], dict[str, str]] = {}
-    top = max(as_arithmetic(name).format.digits for name in formats)
-    for name, rows in groups(data, "format"):
-        kept = rows.assign(digits=rows["digits"].mask(rows["lost_rank"], 0))
+    shades = {name: colour(name, k) for k, name in enumerate(data["method"].unique())}
+    shades[DATA] = "black"
+    lines, reach = {}, typical.groupby("format")["x0"].max().clip(lower=shifts[1])
+    for name, rows in groups(typical, "format"):
         lines[name] = [
-            Mark(m, colour(m), "line", decades, r["digits"]) for m, r in groups(kept, "method")
+            Mark(method, shades[method], "line", np.log10(part["x0"]), part["digits"])
+            for method, part in groups(rows, "method")
         ]
-    for row in with_storing(data).itertuples():
-        cells.setdefault((row.x0, row.format), {})[str(row.method)] = cell_text(
-            row.digits, row.status, row.lost_rank
-        )
+    own: dict[tuple[float, str], list[tuple[str, float, str, bool]]] = {}
+    columns = ["x0", "format", "method", "digits", "status", "lost_rank"]
+    for shift, name, *outcome in with_storing(data)[columns].to_numpy():
+        own.setdefault((shift, name), []).append(tuple(outcome))
+
+    def across(shift: float, name: str) -> Axis:
+        last = reach[name] if shift <= reach[name] else shifts[-1]
+        return Axis("log₁₀ X₀", np.log10(shifts[0]), np.log10(last))
+
+    def up(shift: float, name: str) -> Axis:
+        return Axis("digits of the slope", 0, 1.05 * as_arithmetic(name).format.digits)
 
     def view(shift: float, name: str) -> View:
-        cursor = Mark("", "black", "dashes", [np.log10(shift)] * 2, [0, top])
-        return [*lines[name], cursor], cells[shift, name]
+        x, cells = np.log10(shift), {}
+        marks = [*lines[name], Mark("", GREY, "dashes", [x, x], [0, up(shift, name).high])]
+        for method, digits, status, lost in own[shift, name]:
+            cells[method] = cell_text(digits, status, lost)
+            marks.append(Mark("", shades[method], "dots", [x], [0 if lost else digits]))
+        return marks, cells
 
     start = formats.index("float32") if "float32" in formats else 0
     sliders = Slider("X₀", shifts, len(shifts) * 3 // 8), Slider("format", formats, start)
-    axes = (
-        Axis("log₁₀ X₀", decades[0], decades[-1]),
-        lambda _, name: Axis("digits of the slope", 0, 1.04 * as_arithmetic(name).format.digits),
-    )
-    return Explorer(
-        "The chapter's own problem: move the points, and change the format", sliders, *axes, view
-    )
+    title = "Move the points. Lines are typical; dots and numbers are the chapter's own problem"
+    return Explorer(title, sliders, across, up, view)
 
 
 @experiment
@@ -107,7 +114,7 @@ def run(
     problem = f"""{LINE_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} The condition number κ, here about 2
         X₀, is the factor by which the problem can magnify it. {methods_defined(methods)}"""
     shown = data.drop(columns="data_overflow")
-    return Result(shown, finding, tables, figure, explorer(data), problem=problem)
+    return Result(shown, finding, tables, figure, explorer(data, typical), problem=problem)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from lab.data.portable import Floats
 from lab.experiments import Rows, experiment, formats_option, measure, methods_option
 from lab.experiments._findings import ROUNDOFF, listed, methods_defined
 from lab.experiments.least_squares._chapter import LINE_PROBLEM, LINES, shift_options
-from lab.experiments.least_squares._families import rows_of, settings_between
+from lab.experiments.least_squares._conditioning import rows_of
+from lab.experiments.least_squares._families import settings_between
 from lab.fitting.problem import Problem
 from lab.report import Result, Table, colour, legend
 from lab.report.cells import cell_text

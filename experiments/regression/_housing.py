@@ -23,6 +23,12 @@ Gradient = Callable[[Array], Array]
 Scale = Callable[..., Array]  # as `centre` and `standardise`
 Indices = NDArray[np.intp]
 
+HOUSING = """California Housing (Pace and Barry, 1997) gives the median house price, in units of
+    $100,000, and eight features for each district of the 1990 US census."""
+SPLIT = """A model is fitted to four fifths of the districts, and tested on the rest. To standardise
+    a feature is to subtract its mean and divide by its standard deviation."""
+LOSS = "The loss is half the mean of the squared residuals."
+
 CAP, INCOME_CAP = 5.0, 15.0
 BATCH, SGD_RATE, EPOCHS, SEEDS = 64, 0.05, 12, 20
 GRID = np.linspace(0.5, 3, 7), np.linspace(0, 1, 7)  # intercepts and slopes, on centred income
@@ -33,7 +39,7 @@ def stored(values: ArrayLike, arithmetic: lab.Arithmetic | str = "float64") -> A
     return lab.array(values, arithmetic)
 
 
-def least_squares(A: Array, y: ArrayLike) -> Any:
+def least_squares(A: Array, y: ArrayLike) -> Array:
     return lab.lstsq(A, y, "mgs").x
 
 

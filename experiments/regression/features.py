@@ -8,21 +8,21 @@ import numpy as np
 
 import lab
 from lab.arithmetic import Array
-from lab.data.portable import Floats
+from lab.data.portable import Floats, function
 from lab.experiments import Row, experiment, formats_option, measure
+from lab.experiments._findings import KAPPA, by_default, valued
 from lab.experiments.regression._housing import stored
 from lab.report import Result, Table, colour, curves, legend, panels
 from lab.report.plots import GREY, GUIDE
 from lab.solvers import polynomial_features
 
 SECTION = "3"
-PORTABLE = False
 COLUMNS, SHOWN = range(4, 17, 2), 10
 X, FINE = np.linspace(0, 1, 60), np.linspace(0, 1, 300)
 
 
 def curve(x: Floats) -> Floats:
-    return np.sin(3 * np.pi * x) * np.exp(-x)
+    return function("sin", 3 * np.pi * x) * function("exp", -x)
 
 
 def columns(kind: str, count: int, x: Floats, format: str) -> Array:
@@ -48,7 +48,7 @@ def trial(rng: np.random.Generator, format: str, kind: str, count: int) -> Row:
 def run(formats: tuple[str, ...]) -> Result:
     kinds = "polynomial", "spline"
     data = measure(trial, format=formats, kind=kinds, count=COLUMNS)
-    figure, (*bases, fits, kept) = panels(4)
+    figure, (*bases, fits, kept) = panels(4, height=3.3)
     fits.plot(X, Y, "o", color=GREY, markersize=3)
     fits.plot(FINE, curve(FINE), linestyle="--", label="the true curve", **GUIDE)
     for k, (ax, kind) in enumerate(zip(bases, kinds, strict=True)):
@@ -64,20 +64,25 @@ def run(formats: tuple[str, ...]) -> Result:
     curves(kept, data[data["format"] == formats[0]], "count", by="kind", marker="o")
     kept.set(
         xlabel="columns",
-        ylabel="correct digits of the weights",
+        ylabel="digits of the weights",
         title=f"Householder in {formats[0]}",
     )
     legend(figure)
-    finding = """A model need only be linear in its weights. The two bases draw nearly the same
-        curve, but high powers are almost copies of each other, so their weights are soon lost to
-        rounding."""
-    table = data[["format", "kind", "count", "cond", "rms", "digits"]].round({"digits": 1})
-    return Result(
-        data,
-        finding,
-        [Table("The fits are equally good; compare κ and the digits.", table)],
-        figure,
+    last = data[(data["format"] == formats[0]) & (data["count"] == SHOWN)].set_index("kind")
+    finding = (
+        by_default("Yes, and the price depends on the columns. ")
+        + f"""With {SHOWN} columns in {formats[0]}, the misfit is {valued(last["rms"], ".3f")}, and
+            the weights' correct digits are {valued(last["digits"])}."""
     )
+    finding += by_default(" High powers are almost copies of each other, so their κ is huge.")
+    table = data[["format", "kind", "count", "cond", "rms", "digits"]].round({"digits": 1})
+    table = table.rename(columns={"count": "columns", "cond": "κ", "rms": "misfit"})
+    problem = f"""A model need only be linear in its weights, so its columns can be any functions of
+        x. Here they are the powers 1, x, x², … or splines, which are smooth bumps. They are fitted
+        by Householder's QR to {len(X)} points of a curve with noise of 0.1. The misfit is the
+        root-mean-square residual. {KAPPA}"""
+    tables = [Table("The fits, as columns are added.", table)]
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

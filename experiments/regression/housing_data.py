@@ -11,7 +11,7 @@ import pandas as pd
 
 from lab.data.housing import FEATURES, TARGET
 from lab.experiments import experiment, housing_option
-from lab.experiments.regression._housing import CAP, INCOME_CAP, study
+from lab.experiments.regression._housing import CAP, HOUSING, INCOME_CAP, study
 from lab.report import Result, Table, panels
 from lab.report.plots import BLUE, RED
 
@@ -28,7 +28,7 @@ def run(data: Path | None) -> Result:
     summary["99th percentile"], summary["largest"] = np.percentile(table, 99, 0), table.max(0)
     summary["correlation with price"] = s.correlations[-1]
 
-    figure, (price, income, cap, rooms, occupancy, matrix) = panels(6, 3)
+    figure, (price, income, cap, rooms, occupancy, matrix) = panels(6, 3, 3.5)
     capped = s.y >= CAP
     for ax, values, limit, label in (
         (price, s.y, CAP, PRICE),
@@ -57,16 +57,18 @@ def run(data: Path | None) -> Result:
         title = f"Median {np.median(values):.1f}, largest {values.max():.0f}"
         ax.set(xscale="log", xlabel=name, ylabel="districts", title=title)
     figure.colorbar(matrix.imshow(s.correlations, "RdBu_r", vmin=-1, vmax=1), shrink=0.7)
-    matrix.set_xticks(range(len(names)), names, rotation=90, fontsize=9)
-    matrix.set_yticks(range(len(names)), names, fontsize=9)
+    matrix.set_xticks(range(len(names)), names, rotation=90, fontsize=11)
+    matrix.set_yticks(range(len(names)), names, fontsize=11)
     matrix.set_title("Correlations")
     matrix.grid(False)
     finding = f"""{capped.mean():.1%} of the prices are the cap itself. A few districts have
         hundreds of times the usual occupancy, and they will pull on any squared loss. Rooms go with
-        bedrooms, and latitude against longitude. The data are from the 1990 US census (Pace and
-        Barry, 1997)."""
+        bedrooms, and latitude against longitude."""
+    problem = f"""{HOUSING} The price is MedHouseVal. MedInc is the median income, in units of
+        $10,000; AveRooms, AveBedrms and AveOccup are the rooms, bedrooms and people for each
+        household. A value is capped if it was recorded as the top of the scale."""
     caption = "Compare each column's largest value with its 99th percentile."
-    return Result(summary, finding, [Table(caption, summary)], figure)
+    return Result(summary, finding, [Table(caption, summary)], figure, problem=problem)
 
 
 if __name__ == "__main__":

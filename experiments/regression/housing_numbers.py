@@ -18,7 +18,9 @@ from lab.experiments import Row, experiment, housing_option
 from lab.experiments.regression import _housing as recipes
 from lab.experiments.regression._housing import (
     CAP,
+    HOUSING,
     INCOME_CAP,
+    LOSS,
     Study,
     eigenvalues,
     loss,
@@ -34,8 +36,7 @@ from lab.experiments.regression._toys import (
     on_wave,
     penalties,
 )
-from lab.report import Result, Table, legend, panels
-from lab.report.plots import BLUE, GUIDE, RED
+from lab.report import Result, Table
 from lab.solvers import centre, constant, grid_search, mean_gradient, standardise
 
 SECTION = "9"
@@ -204,7 +205,6 @@ def compared(quantity: str, stated: str, value: Value, note: str = "") -> Row:
         "computed": computed,
         "agrees": bool(off <= 0.5 or cut),
         "note": note,
-        "units_off": off,
     }
 
 
@@ -215,30 +215,16 @@ def run(data: Path | None) -> Result:
     results = pd.DataFrame(
         compared(*number) for section in sections for number in section(study(data))
     )
-    figure, (ax,) = panels(1)
-    for agrees, shade, label in (True, BLUE, "agrees"), (False, RED, "does not"):
-        if len(rows := results[results["agrees"] == agrees]):
-            ax.plot(rows.index + 1, rows["units_off"], "o", color=shade, markersize=4, label=label)
-    ax.axhline(0.5, linestyle="--", label="the most that rounding explains", **GUIDE)
-    ax.set(
-        xlabel="row of the table",
-        ylabel="|computed − stated|, in last digits",
-        title="How close is each stated number?",
-    )
-    if results["units_off"].max() > 3:
-        ax.set_yscale("symlog", linthresh=1)
-    legend(figure)
-    results = results.drop(columns="units_off")
     shown = results.assign(agrees=results["agrees"].map({True: "yes", False: "no"}))
-    finding = f"""{results["agrees"].sum()} of {len(results)} numbers agree. Four of them depend on
-        a random seed that the lecture does not give, so they are shown as ranges, and agree if they
-        fall inside."""
-    return Result(
-        results,
-        finding,
-        [Table("The notes say where the lecture is silent or mistaken.", shown)],
-        figure,
-    )
+    wrong = results["quantity"][~results["agrees"]]
+    finding = f"""{results["agrees"].sum()} of {len(results)} numbers agree. Those that do not:
+        {"; ".join(wrong) or "none"}. Where a number depends on a random seed that the lecture does
+        not give, ours is a range, and agrees if it holds the lecture's."""
+    problem = f"""{HOUSING} Every number that the lecture states is computed again. It agrees if
+        ours rounds, or is cut off, to the digits stated. MAE and MSE are the mean absolute and the
+        mean squared error. {LOSS}"""
+    tables = [Table("The notes say where the lecture is silent or mistaken.", shown)]
+    return Result(results, finding, tables, problem=problem)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Which of the lecture's nine weights survive float32, float16 and bfloat16?
+"""Which of the lecture's nine weights survive in a short format?
 
 Prediction: raw features overflow float16, except in the SVD, and strain float32. Standardising
 cures κ but not the 16,512-term sums, which stall in 16 bits until they are pairwise or accumulated
@@ -7,7 +7,6 @@ in float32.
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,8 @@ from lab.experiments import (
     measure,
     methods_option,
 )
-from lab.experiments.regression._housing import Study, study
+from lab.experiments._findings import DIGITS, by_default, methods_defined, valued
+from lab.experiments.regression._housing import HOUSING, SPLIT, Study, study
 from lab.fitting.problem import Problem
 from lab.fitting.stored import GivenProblem
 from lab.report import Result, Table, digits_table, panels
@@ -31,7 +31,7 @@ from lab.report.tables import pivot
 from lab.solvers import centre, standardise
 
 SCALINGS = {"raw": lambda X, like=None: X, "centred": centre, "standardised": standardise}
-SUMS: dict[str, Any] = {
+SUMS: dict[str, dict[str, str]] = {
     "sequential": {},
     "pairwise": {"order": "pairwise"},
     "float32": {"accumulate": "float32"},
@@ -80,27 +80,37 @@ def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -
         share=results["digits"].mask(results["status"].isin(FAILURES), 0) / limits,
     )
     figure, axes = panels(3, 3, 5)
-    tables, best = [], abs(s.test_errors(s.weights)).mean()
+    tables: list[Table] = []
+    best = abs(s.test_errors(s.weights)).mean()
     for ax, (features, rows) in zip(axes, groups(cases, "features"), strict=True):
         image = heat_map(ax, rows, "case", "method", 1, digits_label, "share")
         ax.set_title(features)
         ax.invert_yaxis()
-        ax.tick_params("x", labelrotation=45)
+        ax.set_xticks(ax.get_xticks(), methods, rotation=45, ha="right")
         ax.tick_params("y", labelleft=ax is axes[0])
         caption = (
             f"Correct digits of the weights on {features} features, by format and kind of sum."
         )
-        tables.append(digits_table(rows, "case", "method", caption))
-        caption = f"Mean absolute test error of those weights. The exact ones give {best:.3f}."
-        tables.append(Table(caption, pivot(rows, "case", "method", error_cell)))
+        errors = f"Mean absolute test error of those weights. The exact ones give {best:.3f}."
+        tables[:0] = [
+            digits_table(rows, "case", "method", caption),
+            Table(errors, pivot(rows, "case", "method", error_cell)),
+        ]
     figure.colorbar(image, ax=axes, label="share of the format's digits", pad=0.02)
     figure.suptitle("Correct digits of the nine weights (× failed)")
-    finding = """With sequential sums, nothing survives in 16 bits however well the features are
-        scaled: the sums stall long before the last row. Once they are pairwise or wide,
-        standardised features keep enough digits to predict as well as float64. On raw features in
-        float16, only the SVD avoids overflow, since it scales its columns. Features are scaled in
-        float64, then stored."""
-    return Result(results, finding, tables, figure)
+    scaled = results[results["features"] == "standardised"]
+    kept = scaled.groupby(["sums", "format"], sort=False)["digits"].median()
+    finding = f"""On standardised features with sequential sums, the median method's digits are
+        {valued(kept.loc["sequential"])}. With pairwise sums they are
+        {valued(kept.loc["pairwise"])}."""
+    finding += by_default(""" So in 16 bits scaling is not enough, since sequential sums stall long
+        before the last row. Once they are pairwise or wide, the weights predict as well as in
+        float64. On raw features in float16, only the SVD avoids overflow, since it scales its
+        columns.""")
+    problem = f"""{HOUSING} {SPLIT} The features are left raw, centred or standardised in float64,
+        and then stored in the format. Sums over the {len(s.split[0]):,} rows are sequential,
+        pairwise, or kept in float32. {DIGITS} {methods_defined(methods)}"""
+    return Result(results, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ it counts as one more point on its side.
 import numpy as np
 
 from lab.experiments import Row, experiment, formats_option, measure
+from lab.experiments._findings import by_default, valued
 from lab.experiments.regression._housing import least_squares, stored
 from lab.experiments.regression._toys import CANDIDATES, best_constant, penalties
 from lab.report import Result, Table, colour, curves, legend, panels
@@ -24,11 +25,11 @@ def trial(rng: np.random.Generator, format: str, loss: str, fifth: float) -> Row
     return {"minimum": best_constant(penalties()[loss], fifth, format)[0]}
 
 
-def explorer() -> Explorer:
+def explorer(format: str) -> Explorer:
     def view(fifth: float, delta: float) -> View:
         marks, figures = [Mark("the values", "black", "dots", [1, 2, 3, 4, fifth], [0] * 5)], {}
         for k, (name, penalty) in enumerate(penalties(delta).items()):
-            figures[name], mean = best_constant(penalty, fifth)
+            figures[name], mean = best_constant(penalty, fifth, format)
             marks.append(
                 Mark(name, colour(name, k), "line", CANDIDATES[::25], mean[::25] - mean.min())
             )
@@ -37,7 +38,7 @@ def explorer() -> Explorer:
 
     sliders = Slider("the fifth value", FIFTHS[::2], 20), Slider("Huber's δ", DELTAS, 2)
     return Explorer(
-        "Drag the outlier",
+        f"Drag the outlier, in {format}",
         sliders,
         Axis("constant", 0, 20),
         Axis("mean loss above its least", -0.2, 6),
@@ -54,10 +55,8 @@ def run(formats: tuple[str, ...]) -> Result:
     for k, (name, penalty) in enumerate(penalties().items()):
         shapes.plot(e, np.asarray(penalty(stored(e))), color=colour(name, k), label=name)
     shapes.set(xlabel="residual", ylabel="penalty", title="Three penalties")
-    curves(minima, data[data["format"] == formats[0]], "fifth", "minimum", by="loss")
-    minima.set(
-        xlabel="the fifth value", ylabel="best constant", title="Fitting 1, 2, 3, 4 and one more"
-    )
+    curves(minima, data[data["format"] == formats[0]], "fifth", "minimum", by="loss", dashes=True)
+    minima.set(xlabel="the fifth value", ylabel="best constant", title="1, 2, 3, 4 and one more")
 
     x = np.linspace(0, 10, POINTS)
     y = (
@@ -75,15 +74,21 @@ def run(formats: tuple[str, ...]) -> Result:
     legend(figure)
     tables = [
         Table(
-            f"The best constant in {name}, on a grid of 0.01. Only the first column keeps moving.",
+            f"The best constant in {name}, on a grid of 0.01.",
             pivot(rows[rows["fifth"] % 5 == 0], "fifth", "loss", lambda row: row["minimum"].item()),
         )
         for name, rows in groups(data, "format")
     ]
-    finding = """The pull of a point is the slope of its penalty. That grows without bound for the
-        square, so the mean follows the outlier; it is capped for the other two, which stay with the
-        majority."""
-    return Result(data, finding, tables, figure, explorer())
+    last = data[(data["format"] == formats[0]) & (data["fifth"] == FIFTHS[-1])]
+    finding = f"""With the fifth value at {FIFTHS[-1]:g}, the best constant in {formats[0]} is
+        {valued(last.set_index("loss")["minimum"], ".3g")}."""
+    finding += by_default(""" The pull of a point is the slope of its penalty. That grows without
+        bound for the square, so the fit follows the outlier. It is capped for the other two, which
+        stay with the majority.""")
+    problem = """One constant is fitted to the values 1, 2, 3, 4 and a fifth, by making the mean
+        penalty of the residuals e least. The squared penalty is e²/2, and the absolute one |e|.
+        Huber's is e²/2 up to |e| = δ, here 1, and goes on from there as a straight line."""
+    return Result(data, finding, tables, figure, explorer(formats[0]), problem=problem)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lab.experiments import experiment, housing_option
-from lab.experiments.regression._housing import CAP, study
+from lab.experiments.regression._housing import CAP, HOUSING, SPLIT, study
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, GREEN, GUIDE, RED
 
@@ -42,7 +42,7 @@ def run(data: Path | None) -> Result:
         if part.any()
     )
 
-    figure, (actual, band, residuals, spread) = panels(4)
+    figure, (actual, band, residuals, spread) = panels(4, height=3.3)
     dots: dict[str, Any] = {
         "s": 4,
         "c": np.where(capped, RED, BLUE),
@@ -89,20 +89,17 @@ def run(data: Path | None) -> Result:
         title=f"Mean {errors.mean():.3f}, deviation {errors.std():.3f}",
     )
     legend(figure)
-    finding = f"""Capped districts are underpredicted, but they carry only
+    finding = f"""It falls short on the capped districts, by
+        {errors[capped].sum() / max(capped.sum(), 1):.2f} on average, but they carry only
         {abs(errors[capped]).sum() / abs(errors).sum():.0%} of the absolute error. The residuals are
         skewed and fan out with the price, which a quantile band shows and a single error figure
         hides."""
-    return Result(
-        results,
-        finding,
-        [
-            Table(
-                "Test districts, with prices in $100,000. The band widens with the price.", results
-            )
-        ],
-        figure,
-    )
+    problem = f"""{HOUSING} {SPLIT} Prices above {CAP:g} were recorded as {CAP:g}, the cap. A
+        residual is the actual price minus the predicted one, and MAE is the mean of its size. The
+        band runs between two more models, fitted so that 10% and 90% of the prices lie below them,
+        and its coverage is the share of test districts inside it."""
+    tables = [Table("The test districts, in groups.", results)]
+    return Result(results, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,14 @@ import pandas as pd
 from lab.data.housing import FEATURES
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, housing_option, seeds_option
-from lab.experiments.regression._housing import study
-from lab.report import Result, Table, panels
-from lab.report.plots import BLUE, RED
+from lab.experiments._findings import by_default
+from lab.experiments.regression._housing import HOUSING, SPLIT, study
+from lab.report import Result, Table, legend, panels
+from lab.report.plots import BLUE, GREY, RED
 from lab.solvers import huber_regression
 
 SECTION = "2"
+USUAL = "without the fullest"
 OCCUPANCY = 1 + FEATURES.index("AveOccup")
 
 
@@ -35,7 +37,7 @@ def run(data: Path | None, seeds: int) -> Result:
             "fit": fit,
             "AveOccup weight": weights[OCCUPANCY],
             "test MAE": errors.mean(),
-            "without the fullest": errors[usual].mean(),
+            USUAL: errors[usual].mean(),
         }
 
     fits = pd.DataFrame(
@@ -55,28 +57,47 @@ def run(data: Path | None, seeds: int) -> Result:
         ]
     )
 
-    figure, (left, right) = panels(2)
+    figure, (left, right) = panels(2, height=4.6)
     left.bar_label(
-        left.barh(shown["fit"], shown["AveOccup weight"], color=BLUE), fmt="%.3f", padding=3
+        left.barh(shown["fit"], shown["AveOccup weight"], color=GREY), fmt="%.3f", padding=3
     )
     left.set(xlabel="weight of standardised occupancy")
-    left.margins(x=0.25)
+    left.margins(x=0.3)
     rows = np.arange(len(shown))
-    right.barh(rows - 0.2, shown["test MAE"], 0.4, color=BLUE, label="all test districts")
-    right.barh(
-        rows + 0.2, shown["without the fullest"], 0.4, color=RED, label="without the fullest one"
-    )
+    for shift, column, shade, label in (
+        (-0.2, "test MAE", BLUE, "all test districts"),
+        (0.2, USUAL, RED, "without the fullest one"),
+    ):
+        bars = right.barh(rows + shift, shown[column], 0.4, color=shade, label=label)
+        right.bar_label(bars, fmt="%.3f", padding=3)
+    right.margins(x=0.18)
     right.set(xlabel="mean absolute test error", yticks=rows, yticklabels=[])
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    legend(figure)
     for ax in left, right:
         ax.set_ylim(len(shown) - 0.4, -0.6)
     rank = int((draws["test MAE"] <= draws["test MAE"][0]).sum())
-    finding = f"""The fullest district of the test set is not among the training rows, so it cannot
-        be what flattens the least-squares weight. It does weigh heavily on the test error of any
-        fit with a real weight on occupancy. RANSAC is a lottery, in which seed 0 ranks {rank} of
-        {seeds}."""
-    caption = "Leaving out one test district takes trimming from near the worst to near the best."
-    return Result(pd.concat([fits, draws]), finding, [Table(caption, shown)], figure)
+    plain, _, huber, trimmed = fits.to_dict("records")
+    finding = f"""The test error is {plain["test MAE"]:.3f} for least squares,
+        {huber["test MAE"]:.3f} for scikit-learn's Huber fit, {trimmed["test MAE"]:.3f} after
+        trimming, and a median of {draws["test MAE"].median():.3f} for RANSAC, among whose {seeds}
+        seeds the lecture's ranks {rank}. Without the one fullest test district, the first three are
+        {plain[USUAL]:.3f}, {huber[USUAL]:.3f} and {trimmed[USUAL]:.3f}."""
+    finding = (
+        by_default("Only on ordinary districts. ")
+        + finding
+        + by_default(""" The robust fits give occupancy a real weight, which helps nearly
+            everywhere, but makes a huge error where occupancy is extreme.""")
+    )
+    problem = f"""{HOUSING} {SPLIT} A few districts have hundreds of people for each household
+        (AveOccup). A robust fit limits their pull: Huber's loss grows only linearly for large
+        residuals; trimming drops the top 1% by rooms or occupancy; RANSAC fits random subsets, and
+        keeps the fit that most districts agree with. The test error, MAE, is the mean absolute
+        residual."""
+    caption = (
+        "Each fit's weight of occupancy, and its test error with and without the fullest district."
+    )
+    results = pd.concat([fits, draws])
+    return Result(results, finding, [Table(caption, shown)], figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ import pandas as pd
 import lab
 from lab.data.housing import FEATURES
 from lab.experiments import experiment, housing_option, number_option
-from lab.experiments.regression._housing import least_squares, study
+from lab.experiments._findings import KAPPA, by_default, valued
+from lab.experiments.regression._housing import HOUSING, least_squares, study
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, RED
 
@@ -60,14 +61,18 @@ def run(data: Path | None, folds: int) -> Result:
             "highest fold": each.max(0),
         }
     )
-    finding = f"""The weights of rooms and bedrooms have a correlation of
-        {np.corrcoef(rooms, bedrooms)[0, 1]:.2f} across folds: the data fix a combination of the two
-        far better than either. Occupancy is unstable for another reason, since its weight depends
-        on whether a fold holds one of the extreme districts."""
-    caption = f"The rank is {whole.rank} and κ is {whole.cond:.3g}, so rounding plays no part."
-    return Result(
-        results.melt("fold", var_name="weight"), finding, [Table(caption, summary)], figure
-    )
+    spans = pd.Series(np.ptp(each, axis=0), NAMES).nlargest(3)
+    finding = f"""From the lowest fold to the highest, the weights that move most do so by
+        {valued(spans, ".2f")}. Those of rooms and bedrooms have a correlation of
+        {np.corrcoef(rooms, bedrooms)[0, 1]:.2f} across folds."""
+    finding += by_default(""" The data fix the sum of those two far better than either. The weight
+        of occupancy depends on whether a fold holds one of the extreme districts.""")
+    caption = f"The weights. With all the rows, the rank is {whole.rank} and κ is {whole.cond:.3g}."
+    problem = f"""{HOUSING} The price is fitted by an intercept and a weight for each feature,
+        scaled to mean 0 and standard deviation 1. This is done on all the districts, and on each of
+        {folds} random parts, called folds. {KAPPA}"""
+    rows = results.melt("fold", var_name="weight")
+    return Result(rows, finding, [Table(caption, summary)], figure, problem=problem)
 
 
 if __name__ == "__main__":

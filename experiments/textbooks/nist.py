@@ -15,9 +15,11 @@ from lab.data.readers.files import read_text
 from lab.data.readers.nist import read_nist
 from lab.data.readers.regression import read_regression
 from lab.experiments import Rows, experiment, formats_option, measure, methods_option
+from lab.experiments._findings import by_default, methods_defined, most_precise, valued
 from lab.fitting.problem import Problem
 from lab.reference.digits import digits
 from lab.report import Result, digits_table
+from lab.report.escaping import label
 from lab.report.plots import digits_label, format_panels, groups, heat_map
 
 PORTABLE = False
@@ -84,20 +86,28 @@ def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -
     for ax, _, rows in panels:
         image = heat_map(ax, rows, "method", "dataset", CERTIFIED_DIGITS, digits_label)
         ax.invert_yaxis()
-        ax.tick_params("x", labelrotation=35)
+        ax.set_xticks(ax.get_xticks(), map(label, texts), rotation=35, ha="right")
     figure.colorbar(image, ax=figure.axes, label="certified digits (× failed)", pad=0.02)
+    widest = most_precise(formats)
     tables = [
         digits_table(
             rows, "dataset", "method", f"Certified digits of the worst coefficient in {name}."
         )
-        for name, rows in groups(results, "format")
+        for name, rows in sorted(groups(results, "format"), key=lambda part: part[0] != widest)
     ]
-    finding = """Where refinement converges, it solves the stored problem to the last digit, so it
-        shows what storing the data leaves. The others fall short by what they lose, or pass it when
-        their errors happen to offset the storing. NumPy's lstsq decides the rank without scaling
-        the columns, and so discards real information in polynomial fits. The data are NIST's
-        Statistical Reference Datasets."""
-    return Result(results, finding, tables, figure)
+    least = results[results["format"] == widest].groupby("method", sort=False)["digits"].min()
+    finding = (
+        f"In {widest}, the fewest digits on any of the {len(texts)} data sets are {valued(least)}."
+    )
+    finding += by_default(""" Where refinement converges, it solves the stored problem to the last
+        digit, so it shows what storing the data leaves. Another method passes it only when its
+        errors happen to offset the storing. NumPy's lstsq decides the rank without scaling the
+        columns, and so can discard real information in polynomial fits.""")
+    problem = f"""NIST's Statistical Reference Datasets are regression problems whose coefficients
+        are certified to {CERTIFIED_DIGITS:g} digits. A method scores the correct digits of its
+        worst coefficient, so the rounding of the data counts against it too.
+        {methods_defined(methods)}"""
+    return Result(results, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

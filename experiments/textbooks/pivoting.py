@@ -12,8 +12,9 @@ import lab
 from lab.arithmetic import as_arithmetic
 from lab.arithmetic.kinds import Floats
 from lab.data import hilbert, wilkinson
-from lab.data.portable import product
+from lab.data.portable import function, product
 from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
+from lab.experiments._findings import DIGITS, by_default, valued
 from lab.report import Result, Table, curves, digits_table, legend, panels
 from lab.report.plots import GUIDE, groups
 from lab.report.tables import pivot
@@ -55,9 +56,8 @@ def hilbert_table(rows: pd.DataFrame, format: str) -> Table:
             "relative residual": medians["backward_error"].map("{:.1e}".format),
         }
     )
-    caption = (
-        f"{HILBERT} in {format}, with partial pivoting: ‖b − Ax‖ / (‖A‖ ‖x‖ + ‖b‖) stays small."
-    )
+    caption = f"{HILBERT} in {format}, with partial pivoting. The relative residual is "
+    caption += "‖b − Ax‖ / (‖A‖ ‖x‖ + ‖b‖)."
     return Table(caption, frame)
 
 
@@ -72,12 +72,18 @@ def run(formats: tuple[str, ...], seeds: int) -> Result:
         limit = as_arithmetic(format).format.digits
         for (case, rows), ax in zip(groups(own, "case"), places, strict=False):
             curves(ax, rows, "k", dashes=True)
-            ax.set(title=f"{case} ({format})", xlabel=CASES[case][0], ylabel="correct digits")
+            ax.set(title=f"{case}\n{format}", xlabel=CASES[case][0], ylabel="correct digits")
             ax.set_ylim(-0.08 * limit, 1.2 * limit)
             if case == HILBERT:
                 residuals = rows[rows["method"] == "lu"].groupby("k")["backward_error"].median()
-                small = -np.log10(residuals.clip(10**-limit, 1))
-                ax.plot(small, linestyle="--", label="digits that the residual suggests", **GUIDE)
+                small = np.minimum(-function("log10", residuals.clip(upper=1)), limit)
+                ax.plot(
+                    residuals.index,
+                    small,
+                    linestyle="--",
+                    label="digits that the residual suggests",
+                    **GUIDE,
+                )
                 tables.append(hilbert_table(rows, format))
                 continue
             caption = f"Median digits in {format} with {case}, for each {CASES[case][0]}."
@@ -86,12 +92,22 @@ def run(formats: tuple[str, ...], seeds: int) -> Result:
                 growths = pivot(rows, "k", "method", lambda group: group["growth"].median())
                 tables.append(Table(f"How far the entries of {case} grow in {format}.", growths))
     legend(figure)
-    finding = """Elimination subtracts multiples of one row from the others, and is as accurate as
-        its entries stay small. A tiny pivot makes them huge, which exchanging rows (lu) prevents.
-        Wilkinson's matrix doubles them at every step all the same, unless columns are exchanged too
-        (lu_complete). Hilbert's matrix is another matter: it is ill-conditioned, so a tiny residual
-        sits beside a wrong answer, and no pivoting helps."""
-    return Result(data, finding, tables, figure)
+    first = data[data["format"] == formats[0]]
+    last = first[first["k"] == first.groupby("case")["k"].transform("max")]
+    kept = last.groupby(["case", "method"], sort=False)["digits"].median()
+    finding = f"These digits are left in {formats[0]} at the largest k. "
+    finding += " ".join(f"With {case}: {valued(kept.loc[case])}." for case in CASES)
+    finding += by_default(""" Elimination is accurate as long as its entries stay small. A tiny
+        pivot makes them huge, which exchanging rows prevents. Wilkinson's matrix doubles them at
+        every step all the same, unless columns are exchanged too. Hilbert's matrix is
+        ill-conditioned, so no pivoting helps, and a tiny residual sits beside a wrong answer.""")
+    problem = f"""Gaussian elimination solves Ax = b by subtracting multiples of one row from the
+        others, dividing by an entry called the pivot. The method lu_nopivot takes the pivots as
+        they come; lu exchanges rows to get the largest in its column (partial pivoting);
+        lu_complete exchanges columns too. The matrices are 2 × 2 with a tiny first entry;
+        Wilkinson's, with 1 on the diagonal and in the last column and −1 below; and Hilbert's, with
+        entries 1 / (i + j − 1). {DIGITS}"""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

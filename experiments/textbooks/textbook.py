@@ -15,6 +15,7 @@ import lab
 from lab.data import kahan, lauchli, vandermonde, with_singular_values
 from lab.data.portable import Floats, function, product
 from lab.experiments import experiment
+from lab.experiments._findings import ROUNDOFF
 from lab.fitting.problem import Problem
 from lab.reference.factors import factorisation_error, orthogonality_loss
 from lab.report import Result, Table, colour, legend, panels
@@ -136,7 +137,7 @@ def run() -> Result:
     j = np.arange(1, 81)
     for name, diagonal in graded.items():
         ax.plot(j, diagonal, "o", color=colour(name), markersize=4, label=name)
-    ax.plot(j, 0.5**j, linestyle="--", label="singular values", **GUIDE)
+    ax.plot(j, np.ldexp(1.0, -j), linestyle="--", label="singular values", **GUIDE)
     ax.axhline(U**0.5, linestyle="-.", label="√u", **GUIDE)
     ax.axhline(U, linestyle=":", label="u", **GUIDE)
     ax.set(
@@ -159,6 +160,12 @@ def run() -> Result:
     caption = (
         "Expected against computed, in float64 unless stated. An infinite error is a breakdown."
     )
+    problem = f"""Each example is a matrix chosen to make a method fail. Läuchli's is a row of ones
+        over ε times the identity, so that AᵀA rounds to a singular matrix. The graded one has
+        singular values 1/2, 1/4, 1/8 and so on. Kahan's hides a tiny singular value from pivoting,
+        and Vandermonde's holds the powers for a polynomial fit. CGS and MGS are classical and
+        modified Gram-Schmidt, and qᵢ are the columns of their Q. {ROUNDOFF} The ranges come from
+        independent recomputations, and are not published values."""
     finding = f"""{data["agrees"].sum()} of {len(data)} results fall in their ranges. In the plot,
         the classical process cannot follow the singular values below √u, and the modified one
         follows them down to u."""
@@ -167,6 +174,7 @@ def run() -> Result:
         finding,
         [Table(caption, shown[["example", "quantity", "expected", "computed", "agrees"]])],
         figure,
+        problem=problem,
     )
 
 

@@ -18,7 +18,7 @@ from lab.report.tables import Table
 
 @dataclass
 class Result:
-    """What an experiment found: its measurements, a paragraph, tables and a figure.
+    """What an experiment found: its measurements, a paragraph, tables and any figure.
 
     `problem` is a paragraph shown before the finding, which states the problem and defines its
     terms. `listing` is a program's output, up to 80 columns wide, shown as it is after the figure.
@@ -27,7 +27,7 @@ class Result:
     data: pd.DataFrame  # tidy: one row for each measurement
     finding: str
     tables: Sequence[Table]
-    figure: Figure
+    figure: Figure | None = None
     explorer: Explorer | None = None
     _: KW_ONLY
     problem: str = ""
@@ -47,7 +47,7 @@ class Result:
             f"# {escaping.markdown(question)}",
             escaping.markdown(summary.problem),
             escaping.markdown(summary.finding),
-            f"![The plot of {name}]({name}.png)",
+            f"![The plot of {name}]({name}.png)" if self.figure else "",
             indent(summary.listing, "    "),
             *(table.markdown() for table in self.tables),
             f"Made by:\n\n    {summary.command}",
@@ -61,8 +61,11 @@ class Result:
         }
         if self.explorer:
             contents[f"{name}.json"] = self.explorer.json()
-        contents |= {f"{name}.{kind}": file for kind, file in pictures(self.figure).items()}
+        if self.figure:
+            contents |= {f"{name}.{kind}": file for kind, file in pictures(self.figure).items()}
         write_whole(folder, contents)
+        for kind in () if self.figure else ("png", "pdf"):  # The page would show an older run's.
+            (folder / f"{name}.{kind}").unlink(missing_ok=True)
 
 
 def _paragraph(text: str) -> str:

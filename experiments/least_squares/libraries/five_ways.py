@@ -1,4 +1,4 @@
-"""Do five ways of fitting one line in float64 agree, with x near a million?
+"""Do five ways of fitting one line agree, with x near a million?
 
 Prediction: the two that form AᵀA lose twice the digits that QR and the SVD do, unless they are
 lucky, and centring loses none. NumPy's own routines run beside the lab's.
@@ -11,6 +11,7 @@ from lab.arithmetic import Array
 from lab.data.chapter import shifted_line
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, formats_option, measure
+from lab.experiments._findings import DIGITS, by_default, listed, methods_defined
 from lab.fitting.problem import Problem
 from lab.report import Result, colour, digits_table, panels
 from lab.report.plots import groups
@@ -81,10 +82,18 @@ def run(formats: tuple[str, ...]) -> Result:
         )
         for case, rows in groups(data, "case")
     ]
-    finding = """The formulas are equal on paper, and up to fourteen digits apart in practice. The
-        loss belongs to the algorithm, not the library, though luck plays a part: with whole numbers
-        for x, AᵀA is exact, and the lab's Cholesky happens to keep ten digits."""
-    return Result(data, finding, tables, figure)
+    spans = (
+        f"from {rows['digits'].min():.1f} to {rows['digits'].max():.1f} for {case}"
+        for case, rows in groups(data, "case")
+    )
+    finding = by_default("No. ") + f"The slope's correct digits run {listed(spans)}."
+    finding += by_default(""" The loss belongs to the algorithm, not the library, though luck plays
+        a part: with whole numbers for x, AᵀA is exact, and the lab's Cholesky happens to do
+        well.""")
+    problem = f"""A line is fitted to ten points far from zero, by five formulas that are equal on
+        paper. Each runs in NumPy's own routines, in float64, and in the lab's. {DIGITS}
+        {methods_defined(WAYS)} NumPy solves the normal equations by elimination instead."""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

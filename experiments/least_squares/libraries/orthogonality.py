@@ -9,13 +9,18 @@ import pandas as pd
 
 import lab
 from lab import solvers
-from lab.data import prescribed
 from lab.data.portable import function
 from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
-from lab.experiments.least_squares._conditioning import at_stored_condition, condition_numbers
+from lab.experiments._findings import KAPPA, ROUNDOFF, by_default, most_precise, valued
+from lab.experiments.least_squares._conditioning import (
+    at_stored_condition,
+    by_member,
+    condition_numbers,
+    prescribed_batch,
+)
 from lab.reference.factors import orthogonality_loss
 from lab.report import Result, Table, curves, legend
-from lab.report.plots import GUIDE, format_panels
+from lab.report.plots import THEORY, format_panels
 from lab.report.tables import pivot
 
 SECTION = "6.7"
@@ -30,18 +35,14 @@ FACTORISATIONS = {
 
 
 def trial(rng: np.random.Generator, format: str, seed: int) -> Rows:
-    rows = []
-    for target in condition_numbers(format):
-        A, b = prescribed(ROWS, COLUMNS, target, rng)
-        stored = lab.array(A, format)
-        cond = lab.lstsq(stored, b, "mgs").cond
-        for method, qr in FACTORISATIONS.items():
-            loss = orthogonality_loss(qr(stored)[0])
-            status = "ok" if np.isfinite(loss) else "breakdown"
-            rows.append(
-                {"target": target, "cond": cond, "method": method, "loss": loss, "status": status}
-            )
-    return rows
+    targets = condition_numbers(format)
+    problem = prescribed_batch(ROWS, COLUMNS, targets, rng, format)
+    where, batches = {"target": targets, "cond": problem.solve("mgs").cond}, []
+    for method, qr in FACTORISATIONS.items():
+        losses = [orthogonality_loss(Q) for Q in qr(problem.A)[0]]
+        status = np.where(np.isfinite(losses), "ok", "breakdown")
+        batches.append({**where, "method": method, "loss": losses, "status": status})
+    return by_member(batches)
 
 
 def slope(rows: pd.DataFrame) -> float:
@@ -65,8 +66,8 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     for ax, name, rows in panels:
         u, cond = lab.array(1, name).u, np.array([1, rows["cond"][np.isfinite(rows["cond"])].max()])
         curves(ax, rows, "cond", "loss")
-        ax.plot(cond, u * cond, linestyle="--", label="u κ", **GUIDE)
-        ax.plot(cond, u * cond**2, linestyle="-.", label="u κ²", **GUIDE)
+        for bound in u * cond, u * cond * cond:
+            ax.plot(cond, bound, label="u κ and u κ²", **THEORY)
         ax.set(
             xscale="log", yscale="log", xlabel="κ as stored", ylabel="‖QᵀQ − I‖", ylim=(u / 3, 20)
         )
@@ -74,9 +75,18 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
     caption = (
         "The power of κ at which orthogonality is lost. Blank where the format has too little room."
     )
-    finding = """The two Gram-Schmidt processes do the same operations in a different order, and
-        that order is worth a whole factor of κ. A second pass buys back the other."""
-    return Result(data, finding, [Table(caption, pivot(data, "format", "method", slope))], figure)
+    table, widest = pivot(data, "format", "method", slope), most_precise(formats)
+    powers = table.set_index("format").T[widest].dropna()
+    finding = f"In {widest}, ‖QᵀQ − I‖ grows like κ to the power {valued(powers)}."
+    if powers.empty:
+        finding = f"In {widest}, orthogonality is lost too soon to tell how it depends on κ."
+    finding += by_default(""" The two Gram-Schmidt processes do as many operations, in a different
+        order, and that order is worth a whole factor of κ. A second pass buys back the other.""")
+    problem = f"""A random {ROWS} × {COLUMNS} matrix is factored as A = QR. On paper the columns of
+        Q are perpendicular and of length 1, so that ‖QᵀQ − I‖ is zero. {KAPPA} {ROUNDOFF} The
+        methods are classical Gram-Schmidt (cgs), modified Gram-Schmidt (mgs), the classical process
+        done twice (cgs2), reflections (householder) and rotations (givens)."""
+    return Result(data, finding, [Table(caption, table)], figure, problem=problem)
 
 
 if __name__ == "__main__":

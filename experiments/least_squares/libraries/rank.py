@@ -11,7 +11,9 @@ import lab
 from lab.data import kahan, with_singular_values
 from lab.data.portable import log_spaced
 from lab.experiments import Rows, experiment, formats_option, measure
+from lab.experiments._findings import by_default, listed
 from lab.report import Result, Table, curves, legend, panels
+from lab.report.plots import groups
 from lab.solvers import jacobi_svd, pivoted_qr
 
 SECTION = "6.7"
@@ -43,7 +45,7 @@ def run(formats: tuple[str, ...]) -> Result:
     for ax, ((name, matrix), rows) in zip(
         axes, data.groupby(["format", "matrix"], sort=False), strict=True
     ):
-        curves(ax, rows, "k", "size", marker="o", markersize=3.5)
+        curves(ax, rows, "k", "size", dashes=True, marker="o", markersize=3.5)
         ax.set(yscale="log", title=f"{matrix} ({name})", ylabel="σₖ, or the k-th pivot")
         ax.locator_params("x", integer=True)
     legend(figure)
@@ -57,11 +59,23 @@ def run(formats: tuple[str, ...]) -> Result:
         }
         for (name, matrix, method), rows in data.groupby(["format", "matrix", "method"], sort=False)
     )
-    caption = f"The rank at a threshold of {THRESHOLD:g}. The methods disagree on Kahan's matrix."
-    finding = """Pivots usually track the singular values within a small factor, at a fraction of
-        the cost. But nothing guarantees it: only the SVD sees that Kahan's matrix is nearly
-        singular."""
-    return Result(data, finding, [Table(caption, summary)], figure)
+    caption = f"The rank counts the values above {THRESHOLD:g} of the largest."
+    first = summary[summary["format"] == formats[0]]
+    ranks = (
+        f"of the {place} matrix is "
+        + listed(f"{rank} by {method}" for method, rank in rows[["method", "rank"]].to_numpy())
+        for place, (_, rows) in zip(("first", "second"), groups(first, "matrix"), strict=True)
+    )
+    finding = (
+        by_default("Usually, but not always. ") + f"In {formats[0]}, the rank {'; '.join(ranks)}."
+    )
+    finding += by_default(" Only the SVD sees that Kahan's matrix is nearly singular.")
+    problem = """The rank of a matrix is the number of its singular values σₖ that are not tiny.
+        Pivoted QR, which always takes the longest remaining column next, is much cheaper than the
+        SVD, and the diagonal of its R (the pivots) is often used instead. The first matrix is
+        random, with a gap in its singular values. The second is Kahan's, a triangle built to
+        mislead pivoting."""
+    return Result(data, finding, [Table(caption, summary)], figure, problem=problem)
 
 
 if __name__ == "__main__":

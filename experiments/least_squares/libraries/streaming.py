@@ -10,20 +10,27 @@ from functools import partial
 import numpy as np
 
 import lab
-from lab.data import prescribed
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    measure,
-    number_option,
-    seeds_option,
+from lab.experiments import Rows, experiment, formats_option, measure, number_option, seeds_option
+from lab.experiments._findings import (
+    DIGITS,
+    KAPPA,
+    by_default,
+    loss_per_decade,
+    most_precise,
+    tenths,
+    who_loses_what,
 )
-from lab.experiments.least_squares._conditioning import at_stored_condition, condition_numbers
-from lab.fitting.problem import Problem
-from lab.report import Result, digits_table, legend
+from lab.experiments.least_squares._conditioning import (
+    at_stored_condition,
+    by_member,
+    compact_digits,
+    condition_numbers,
+    prescribed_batch,
+)
+from lab.report import Result, Table, legend
 from lab.report.plots import digits_panel, format_panels, groups
-from lab.solvers import Solution, stream_normal, stream_qr
+from lab.report.tables import by_decade, pivot
+from lab.solvers import Method, Solution, stream_normal, stream_qr
 
 SECTION = "6.7"
 COLUMNS = 5
@@ -31,23 +38,22 @@ STREAMS = {"accumulate AᵀA": stream_normal, "update R": stream_qr}
 
 
 def in_chunks(stream: Callable[..., Solution], chunk: int, A: lab.Array, b: lab.Array) -> Solution:
-    return stream((A[i : i + chunk], b[i : i + chunk]) for i in range(0, len(b), chunk))
+    starts = range(0, b.shape[-1], chunk)
+    return stream((A[..., i : i + chunk, :], b[..., i : i + chunk]) for i in starts)
 
 
 def trial(m: int, chunk: int, rng: np.random.Generator, format: str, seed: int) -> Rows:
-    rows = []
-    for target in condition_numbers(format):
-        problem = Problem(*prescribed(m, COLUMNS, target, rng), format)
-        fits = {
-            name: problem.solve(partial(in_chunks, stream, chunk))
-            for name, stream in STREAMS.items()
-        }
-        fits |= {name: problem.solve(name) for name in ("normal", "householder")}
-        rows += [
-            {"target": target, "cond": fit.cond, "method": name, **fit.columns()}
-            for name, fit in fits.items()
-        ]
-    return rows
+    targets = condition_numbers(format)
+    problem = prescribed_batch(m, COLUMNS, targets, rng, format)
+    fits = {
+        name: problem.solve(Method(partial(in_chunks, stream, chunk)))
+        for name, stream in STREAMS.items()
+    }
+    fits |= {name: problem.solve(name) for name in ("normal", "householder")}
+    return by_member(
+        {"target": targets, "cond": fits["normal"].cond, "method": name, **fit.columns()}
+        for name, fit in fits.items()
+    )
 
 
 @experiment
@@ -61,17 +67,24 @@ def run(rows: int, chunk: int, seeds: int, formats: tuple[str, ...]) -> Result:
     for ax, name, part in panels:
         digits_panel(ax, part, "cond", name)
         ax.set(xlabel="κ as stored")
-    legend(figure, 4)
-    caption = "Median digits in {}, on {} rows in chunks of {}; the last two take them whole."
-    tables = [
-        digits_table(
-            part.rename(columns={"target": "κ"}), "κ", "method", caption.format(name, rows, chunk)
-        )
-        for name, part in groups(data, "format")
-    ]
-    finding = """Each way keeps about the digits of the method it is built on, and loses them at the
-        same rate. A stream is therefore no reason to form AᵀA: the triangle R is no larger."""
-    return Result(data, finding, tables, figure)
+    legend(figure)
+    lost = pivot(
+        data, "method", "format", lambda part: tenths(loss_per_decade(part, "target", 100))
+    )
+    tables = [Table("The digits lost for each decade of κ, from κ = 100 on.", lost)]
+    for name, part in groups(by_decade(data, "target").rename(columns={"target": "κ"}), "format"):
+        tables.append(compact_digits(part, "κ", "method", f"Median digits in {name}."))
+    widest = most_precise(formats)
+    parts = groups(data[data["format"] == widest], "method")
+    rates = {f'"{name}"': loss_per_decade(part, "target", 100) for name, part in parts}
+    finding = who_loses_what(rates, f"decade of κ in {widest}")
+    finding += by_default(""" So streaming itself costs next to nothing. It is no reason to form
+        AᵀA, since the triangle R is no larger.""")
+    problem = f"""A problem of {rows:,} rows and {COLUMNS} columns arrives {chunk} rows at a time.
+        One way to keep a summary is to accumulate AᵀA and Aᵀb. The other is to update R, the
+        triangle of a QR factorisation. For comparison, the normal equations and Householder's QR
+        get all the rows at once. {KAPPA} {DIGITS}"""
+    return Result(data, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

@@ -12,14 +12,16 @@ import pandas as pd
 from lab.experiments import experiment, housing_option
 from lab.experiments.regression._housing import (
     GRID,
+    HOUSING,
     LINE_RATE,
     LINE_STEPS,
+    LOSS,
     least_squares,
     stored,
     study,
 )
 from lab.report import Result, Table, colour, panels
-from lab.report.plots import BLUE, GREY, RED
+from lab.report.plots import BLUE, GREY, RED, label_ends
 from lab.solvers import grid_search
 
 SECTION = "4"
@@ -42,12 +44,12 @@ def run(data: Path | None) -> Result:
         for name, w in points.items()
     )
 
-    figure, (fit, grid, weights, lines) = panels(4)
-    ends = np.array([x.min(), x.max()])
+    figure, (fit, grid, weights, lines) = panels(4, height=3.4)
+    ends = np.array([0, 10])
     some = [np.argmin(abs(x - income)) for income in np.linspace(1, 9.5, DISTRICTS)]
     for ax in fit, lines:
         ax.scatter(x, y, 2, "#bbbbbb", alpha=0.3, linewidths=0, rasterized=True)
-        ax.set(xlabel="income ($10,000)", ylabel="price ($100,000)", xlim=(0, 11), ylim=(0, 5.3))
+        ax.set(xlabel="income ($10,000)", ylabel="price ($100,000)", xlim=(0, 10), ylim=(0, 5.3))
     fit.plot(ends, s.line[0] + s.line[1] * ends, color=BLUE)
     fit.vlines(x[some], y[some], s.line[0] + s.line[1] * x[some], color=RED)
     fit.plot(x[some], y[some], "o", color=RED, markersize=4)
@@ -57,10 +59,10 @@ def run(data: Path | None) -> Result:
     for ax in grid, weights:
         ax.clabel(
             ax.contour(*mesh, surface, [0.37, 0.45, 0.6, 0.9, 1.4], colors=GREY, linewidths=0.8),
-            fontsize=9,
+            fontsize=11,
         )
         ax.plot(*best, "*", color="black", markersize=13, zorder=3, label="the minimum")
-        ax.set(xlabel="intercept at the mean income", ylabel="slope")
+        ax.set(xlabel="height at the mean income", ylabel="slope")
     grid.plot(*(axis.ravel() for axis in np.meshgrid(*GRID)), ".", color=BLUE)
     grid.plot(*points["best of the 7 × 7 grid"], "o", color=RED, label="the best of 49")
     grid.set_title("A grid on the loss surface")
@@ -75,17 +77,21 @@ def run(data: Path | None) -> Result:
             label=f"step {k}",
         )
     lines.set_title("The same steps, as lines through the data")
-    lines.legend(loc="upper left")
+    label_ends(lines)
     shown = results.iloc[[0, 1, *(k + 2 for k in SHOWN_STEPS)]]
-    finding = """Each point of the loss surface is a whole line. A grid costs a pass through the
-        data for each point and still misses; descent costs a pass for each step, and follows the
-        slope down."""
-    return Result(
-        results,
-        finding,
-        [Table("The loss is the mean of e²/2. Descent ends at the formula's answer.", shown)],
-        figure,
-    )
+    shown = shown.rename(columns={"intercept": "height"})
+    shown.insert(1, "intercept", shown["height"] - shown["slope"] * x.mean())
+    least, coarse, *_, last = results["loss"]
+    finding = f"""The formula gives y = {s.line[1]:.3f} x + {s.line[0]:.3f} at once, with a loss of
+        {least:.4f}. The grid tries {GRID[0].size * GRID[1].size} lines and gets to {coarse:.4f}.
+        Descent goes downhill, and is at {last:.4f} after {LINE_STEPS} steps. Each line tried and
+        each step costs one pass through the data."""
+    problem = f"""{HOUSING} A line predicts the price y from the income x. The grid and descent
+        describe it by its slope and its height at the mean income, {x.mean():.2f}; its intercept is
+        its height at x = 0. {LOSS} Each step of descent subtracts the gradient of the loss, times a
+        learning rate η."""
+    tables = [Table("The lines found. The height is at the mean income.", shown)]
+    return Result(results, finding, tables, figure, problem=problem)
 
 
 if __name__ == "__main__":

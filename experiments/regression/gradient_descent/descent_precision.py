@@ -1,4 +1,4 @@
-"""Where does descent stall in 16 bits, and what gets it going again?
+"""Where does descent stall in a short format, and what gets it going again?
 
 Prediction: long sums hinder full descent, and both kinds stop once a step is under half the
 spacing of a weight. Stochastic rounding, or float32 master weights, let small steps add up.
@@ -7,22 +7,16 @@ spacing of a weight. Stochastic rounding, or float32 master weights, let small s
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lab.arithmetic import as_arithmetic
-from lab.experiments import (
-    Rows,
-    experiment,
-    formats_option,
-    housing_option,
-    measure,
-    seeds_option,
-)
-from lab.experiments.regression._housing import Study, sgd, stored, study
-from lab.report import Result, Table, curves, legend, panels
+from lab.experiments import Rows, experiment, formats_option, housing_option, measure, seeds_option
+from lab.experiments._findings import by_default, valued
+from lab.experiments.regression._housing import BATCH, HOUSING, LOSS, Study, sgd, stored, study
+from lab.report import Result, Table, panels
+from lab.report.plots import BLUE, ORANGE, RED, SKY, groups, label_ends
 from lab.report.tables import pivot
 from lab.solvers import constant, descend, mean_gradient, squared_loss, with_master_weights
 
@@ -32,7 +26,13 @@ PASSES = {
     "mini-batch": (1, 2, 3, 5, 8, 12, 20, 30),
 }
 MASTER = "float32 sums and master weights"
-VARIANTS: dict[str, Any] = {
+SHORT = {
+    MASTER: "master weights",
+    "stochastic rounding": "stochastic",
+    "float64 throughout": "float64",
+}
+SHADES = ORANGE, BLUE, SKY, RED, "black"
+VARIANTS: dict[str, dict[str, str]] = {
     "nearest": {},
     "float32 sums": {"accumulate": "float32"},
     "stochastic rounding": {"rounding": "stochastic"},
@@ -80,18 +80,18 @@ def run(data: Path | None, seeds: int, formats: tuple[str, ...]) -> Result:
         variant=VARIANTS,
         seed=range(seeds),
     )
-    figure, axes = panels(2 * len(formats))
+    figure, axes = panels(2 * len(formats), height=3.3)
     for ax, ((name, kind), rows) in zip(
         axes, results.groupby(["format", "kind"], sort=False), strict=True
     ):
-        curves(ax, rows, "passes", "excess", by="variant", dashes=True)
-        ax.set(
-            xscale="log",
-            yscale="log",
-            ylabel="loss above the minimum",
-            title=f"{kind} descent in {name}",
-        )
-    legend(figure, 5)
+        # Each line is thinner than the one before, so that none hides another.
+        for k, (variant, part) in enumerate(groups(rows, "variant")):
+            excess = part["excess"].fillna(np.inf).groupby(part["passes"]).median()
+            label, width = SHORT.get(variant, variant), 10 - 2.1 * k
+            ax.plot(excess, color=SHADES[k], label=label, linewidth=width, solid_capstyle="butt")
+        ax.set(xscale="log", yscale="log", xlim=(1, rows["passes"].max()), xlabel="passes")
+        ax.set(ylabel="loss above the least", title=f"{kind} descent in {name}")
+        label_ends(ax)
     last = results[results["passes"] == results["kind"].map(lambda kind: PASSES[kind][-1])]
 
     def cell(rows: pd.DataFrame) -> str:
@@ -103,11 +103,19 @@ def run(data: Path | None, seeds: int, formats: tuple[str, ...]) -> Result:
 
     table = pivot(last.assign(case=last["format"] + ", " + last["kind"]), "variant", "case", cell)
     caption = "Median loss above the minimum after 300 full passes, or 30 passes in batches of 64."
-    finding = """Stalled sums shorten the full gradient and slow the start, which a float32
-        accumulator cures. The lasting stall is in the weights, which freeze once the steps are
-        below their spacing. Stochastic rounding repairs part of that, and master weights nearly all
-        of it for mini-batches."""
-    return Result(results, finding, [Table(caption, table)], figure)
+    batches = last[(last["format"] == formats[0]) & (last["kind"] == "mini-batch")]
+    ends = batches["excess"].fillna(np.inf).groupby(batches["variant"], sort=False).median()
+    finding = f"""With batches in {formats[0]}, the loss ends above the least by
+        {valued(ends.rename(SHORT), ".1e")}."""
+    finding += by_default(""" The lasting stall is in the weights, which freeze once a step is under
+        half their spacing. Stochastic rounding repairs part of that, and master weights nearly all
+        of it. Float32 sums only cure the slow start of full descent, whose long sums stall.""")
+    problem = f"""{HOUSING} Gradient descent fits the price to standardised features, with all the
+        training rows at each step (full) or {BATCH} of them (mini-batch). {LOSS} "Nearest" rounds
+        everything to the nearest number of the format. "Float32 sums" keeps sums in float32.
+        Stochastic rounding goes up or down at random, and is right on average. Master weights are a
+        float32 copy of the weights, to which the steps are added."""
+    return Result(results, finding, [Table(caption, table)], figure, problem=problem)
 
 
 if __name__ == "__main__":

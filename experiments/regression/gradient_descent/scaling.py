@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lab.experiments import experiment, housing_option
-from lab.experiments.regression._housing import eigenvalues, study
+from lab.experiments.regression._housing import HOUSING, eigenvalues, study
 from lab.report import Result, Table, colour, panels
 from lab.report.plots import GREY
 from lab.solvers import centre, standardise
@@ -43,14 +43,19 @@ def run(data: Path | None) -> Result:
         )
         ax.plot(*points.T, "o-", color=colour("gd"), markersize=3, linewidth=1)
         ax.plot(*best, "*", color="black", markersize=13)
-        title = f"{name}: condition {largest / smallest:.3g}, {len(points) - 1} steps"
+        title = f"{name}\ncondition {largest / smallest:.3g}, {len(points) - 1} steps"
         ax.set(aspect="equal", xlabel="weight of income", ylabel="weight of house age", title=title)
     results = pd.DataFrame(rows)
-    finding = """The steepest direction limits the step, and the flattest then sets the pace. House
-        age varies far more than income in raw units, so the valley is narrow and descent crawls
-        along it."""
+    (steep, slow), (even, quick) = results[["condition of XᵀX", "steps"]].to_numpy()
+    finding = f"""It makes the valley of the loss round: the condition falls from {steep:.3g} to
+        {even:.3g}, and the steps from {slow:.0f} to {quick:.0f}. The steepest direction limits the
+        step, and the flattest then sets the pace."""
+    problem = f"""{HOUSING} Gradient descent fits the price to two of them, income and house age,
+        which are the columns of X. They are either only centred, or standardised: also divided by
+        their standard deviations. The condition of XᵀX is its largest eigenvalue over its smallest,
+        and the learning rate η is 1 over the largest eigenvalue, λmax, of XᵀX / N."""
     caption = "Steps from zero at η = 1/λmax, until the weights are within 0.1%."
-    return Result(results, finding, [Table(caption, results)], figure)
+    return Result(results, finding, [Table(caption, results)], figure, problem=problem)
 
 
 if __name__ == "__main__":
