@@ -35,7 +35,7 @@ def compare(
             problem = Problem(given, None, format)
             for method in methods:
                 announce(f"Fit {len(scores) + 1} of {total}: {method} in {format}")
-                scores.append(_score(problem, format, method, *given.A.shape))
+                scores.append(_score(problem, format, method, *given.shape))
     return scores
 
 

@@ -95,7 +95,7 @@ def fit(
         from lab.analysis.comparison import compare
         from lab.data.readers.files import read_file
         from lab.data.readers.regression import read_regression
-        from lab.fitting.stored import GivenProblem
+        from lab.fitting.stored import GivenQuotients
 
         with _without_collecting():
             source = read_file(file, encoding, sheet, decimal)
@@ -105,7 +105,7 @@ def fit(
             del source  # as large as the file, and the fits need the room
         for note in regression.notes:
             click.echo(note, err=True)
-        given = GivenProblem(regression.A, regression.b)
+        given = GivenQuotients(regression.problem)
         scores = compare(given, formats, methods, announce)
 
         announce("Writing the report")

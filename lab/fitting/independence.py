@@ -1,5 +1,6 @@
 """A native Cholesky factorisation spares most matrices the computation of their exact rank."""
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from lab.solvers.batches import identity
 CLEAR = 1e-5  # Rounding in float64 cannot make dependent columns look this far apart.
 
 
-def clearly_independent(stored: Array, given: Exacts | None) -> Mask:
+def clearly_independent(stored: Array, given: Callable[[], Floats] | None) -> Mask:
     """The members that surely have full rank, as stored and, if that differs, as given."""
     (m, n), format = stored.shape[-2:], stored.arithmetic.format
     distance, shortest = _distance_to_dependence(stored.exact())
@@ -21,7 +22,7 @@ def clearly_independent(stored: Array, given: Exacts | None) -> Mask:
     with np.errstate(all="ignore"):
         moved = (m * n) ** 0.5 * float(format.radix) ** format.emin / shortest + 2 * n * stored.u
     if given is not None and not np.all(distance > CLEAR + moved):
-        distance = np.minimum(distance, _distance_to_dependence(given)[0])
+        distance = np.minimum(distance, _distance_to_dependence(given())[0])
     return np.asarray(distance > CLEAR)
 
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
-from typing import NamedTuple, cast
+from types import EllipsisType
+from typing import cast
 
 import numpy as np
 
@@ -26,12 +27,12 @@ from lab.fitting.running import chunks
 from lab.reference.digits import as_fraction
 from lab.reference.enclosures import Enclosure, FloatProblems, around, stacked
 from lab.reference.inputs import (
-    are_fractions,
     checked_problem,
     full_shapes,
     nearest_floats,
     require_finite,
 )
+from lab.reference.quotients import SPARE, QuotientProblem
 from lab.reference.rational import ExactProblem
 
 # A member of the batch and, if b has columns, one of those.
@@ -57,31 +58,13 @@ def _between(lows: list[Flint], highs: list[Flint]) -> Enclosure:
     return Enclosure(middle, low, radius + widths)
 
 
-class StandIns(NamedTuple):
-    """Floats that round as some fractions do, and are stored far more quickly."""
-
-    nearest: Floats  # for float64, to nearest
-    odd: Floats  # for two bits fewer or less, in every mode but the stochastic one
-
-
-def _stand_ins(numbers: Exacts) -> StandIns | None:
-    if not are_fractions(numbers):
-        return None
-    near = nearest_floats(numbers)
-    if numbers[~((abs(near) > 1e-300) & (abs(near) < 1e300))].astype(bool).any():
-        return None
-    odd, moves = near.copy("K"), near.view(np.int64) % 2 == 0
-    true, even = numbers[moves], near[moves]
-    beyond = np.where(true > even, np.inf, np.where(true < even, -np.inf, even))
-    odd[moves] = np.nextafter(even, beyond)
-    return StandIns(near, odd)
-
-
 class GivenProblem:
     """A checked, exact copy of the user's data, with each member's exact solution on demand."""
 
     def __init__(self, A: Numbers, b: Numbers, decimal: bool = False) -> None:
         self.A, self.b = checked_problem(A, b, decimal)
+        self.shape, self.sides = self.A.shape, self.b.shape[self.A.ndim - 1 :]
+        self.are_floats = self.A.dtype == self.b.dtype == float
         self._members: dict[Index, ExactProblem] = {}
 
     def __call__(self, index: Index = ()) -> ExactProblem:
@@ -93,19 +76,13 @@ class GivenProblem:
             self._members[index] = problem
         return self._members[index]
 
-    @cached_property
-    def _stand_ins(self) -> tuple[StandIns | None, StandIns | None]:
-        return _stand_ins(self.A), _stand_ins(self.b)
-
-    def to_store(self, arithmetic: Arithmetic) -> Iterator[Exacts]:
+    def to_store(self, arithmetic: Arithmetic) -> tuple[Exacts, Exacts]:
         """A and b, or floats that `arithmetic` rounds to the same numbers."""
-        format = arithmetic.format
-        narrow = format.radix == 2 and format.precision <= 51 and not arithmetic.stream
-        for numbers, floats in zip((self.A, self.b), self._stand_ins, strict=True):
-            if floats and (narrow or str(arithmetic) == "float64"):
-                yield floats.odd if narrow else floats.nearest
-            else:
-                yield numbers
+        return self.A, self.b
+
+    def nearest(self, part: slice | EllipsisType) -> Floats:
+        """Some members' A, in float64."""
+        return nearest_floats(self.A[part])
 
     def enclosure(self, level: int) -> Enclosure:
         """That of every solution whose A has full column rank."""
@@ -113,20 +90,44 @@ class GivenProblem:
 
     @cached_property
     def floats(self) -> FloatProblems | None:
-        return _as_stack(self.A, self.b) if self.A.dtype == self.b.dtype == float else None
+        return _as_stack(self.A, self.b) if self.are_floats else None
 
     @cached_property
     def _around_exact(self) -> Enclosure:
-        batch, sides = self.A.shape[:-2], self.b.shape[self.A.ndim - 1 :]
         parts = [
             _between(*one.bounds) if one.rank == one.n else Enclosure.unknown(one.n)
-            for one in map(self, np.ndindex(batch + sides))
+            for one in map(self, np.ndindex(self.shape[:-2] + self.sides))
         ]
-        return stacked(parts, math.prod(sides))
+        return stacked(parts, math.prod(self.sides))
 
     def as_typed(self, index: Index) -> ExactProblem:
         """The problem with its floats read as they print."""
         return ExactProblem(*map(as_written, _part(self.A, self.b, index)))
+
+
+class GivenQuotients(GivenProblem):
+    """A file's one problem, which most formats can store without its fractions."""
+
+    def __init__(self, problem: QuotientProblem) -> None:
+        self._problem = problem
+        self.shape, self.sides, self.are_floats = (problem.m, problem.n), (), False
+
+    def __call__(self, index: Index = ()) -> ExactProblem:
+        return self._problem
+
+    def to_store(self, arithmetic: Arithmetic) -> tuple[Exacts, Exacts]:
+        format, problem = arithmetic.format, self._problem
+        narrow = format.radix == 2 and format.precision < 53 - SPARE and not arithmetic.stream
+        if (narrow or str(arithmetic) == "float64") and problem.stand_ins is not None:
+            floats = problem.stand_ins if narrow else problem.nearest
+            return floats[:, :-1], floats[:, -1]
+        return problem.A, problem.b
+
+    def nearest(self, part: slice | EllipsisType) -> Floats:
+        return self._problem.floats
+
+    def as_typed(self, index: Index) -> ExactProblem:
+        return self._problem
 
 
 class StoredProblem:
@@ -147,7 +148,7 @@ class StoredProblem:
             raise TypeError("b must be numbers, not None")
         decimal = self.arithmetic.format.radix == 10
         self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)  # type: ignore[arg-type]
-        with watch(members=math.prod(given.A.shape[:-2])) as seen:
+        with watch(members=math.prod(given.shape[:-2])) as seen:
             self.A, self.b = (array(x, self.arithmetic) for x in given.to_store(self.arithmetic))
         self.overflowed = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(self.batch)
 
@@ -163,10 +164,10 @@ class StoredProblem:
     @cached_property
     def is_unchanged(self) -> bool:
         """Whether `floats` are the data as given."""
-        return self._as_given or all(
-            given.dtype == float and np.array_equal(stored, given.reshape(stored.shape))
-            for stored, given in ((self.floats.b, self.given.b), (self.floats.A, self.given.A))
-        )
+        if self._as_given or not self.given.are_floats:
+            return self._as_given
+        pairs = (self.floats.b, self.given.b), (self.floats.A, self.given.A)
+        return all(np.array_equal(stored, given.reshape(stored.shape)) for stored, given in pairs)
 
     @property
     def batch(self) -> Shape:
@@ -182,7 +183,7 @@ class StoredProblem:
         if index not in self._members:
             member, given = index[: len(self.batch)], self.given(index)
             A, b = _part(self.A[member].exact(), self.b[member].exact(), index[len(member) :])
-            floats = A.dtype == given.A.dtype == given.b.dtype == float
+            floats = self.given.are_floats and A.dtype == float
             same = floats and (A == given.A).all() and (b == given.b).all()
             self._members[index] = given if same else ExactProblem(A, b)
         return self._members[index]
@@ -194,9 +195,8 @@ class StoredProblem:
         stored, given = np.full(self.batch, min(m, n)), np.full(self.batch, min(m, n))
         clear = np.zeros(self.batch, bool)
         for part in chunks(self.A):
-            clear[part] = clearly_independent(
-                self.A[part], None if self._as_given else self.given.A[part]
-            )
+            given_part = None if self._as_given else partial(self.given.nearest, part)
+            clear[part] = clearly_independent(self.A[part], given_part)
         for index in map(tuple, np.argwhere(~clear & ~self.overflowed).tolist()):
             stored[index], given[index] = self.stored(index).rank, self.given(index).rank
         return stored, given

@@ -46,7 +46,7 @@ class Truth:
         """Whether storing made dependent columns independent, and no truncation undoes that."""
         if self.given is self.stored:
             return False
-        if self.given.A.size <= SMALL:
+        if self.given.m * self.given.n <= SMALL:
             stored, given = self.stored.rank, self.given.rank
         else:
             stored, given = (each[self.index[: each.ndim]] for each in self.problem.ranks)

@@ -1,11 +1,9 @@
 """Check a problem as the user gave it, and read its numbers exactly."""
 
 import math
-from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 
-import gmpy2
 import numpy as np
 
 from lab.arithmetic import Array, arithmetic_of, array
@@ -21,24 +19,11 @@ def exact_copy(values: Numbers, decimal: bool = False) -> Exacts:
     else:
         numbers = as_written(values) if decimal else as_numbers(values)
         numbers = numbers.copy("F" if numbers.ndim == 2 else "K")
-    if are_fractions(numbers):  # As `_plain` would, but quicker.
-        return np.where(numbers.astype(bool), numbers, 0.0)
     return np.asarray(each(_plain, numbers), object) if numbers.dtype == object else numbers
 
 
-def are_fractions(numbers: Exacts) -> bool:
-    """Whether they are all gmpy2's, as from a file. In an exact copy, a zero is the float 0.0."""
-    if numbers.dtype != object:
-        return False
-    others = [x for x in numbers.ravel("K").tolist() if type(x) is not gmpy2.mpq]
-    return all(type(x) is float and x == 0 and math.copysign(1, x) > 0 for x in others)
-
-
 def nearest_floats(numbers: Exacts) -> Floats:
-    if numbers.dtype != object or are_fractions(numbers):
-        with suppress(OverflowError):
-            return np.asarray(numbers, float)
-    return np.asarray(each(to_float, numbers), float)
+    return np.asarray(each(to_float, numbers) if numbers.dtype == object else numbers, float)
 
 
 def _plain(number: object) -> Exact:

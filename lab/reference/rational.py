@@ -3,14 +3,13 @@
 import math
 from functools import cached_property
 
-import gmpy2
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from lab.arithmetic.conversions import Flint, ratio, to_flint
 from lab.arithmetic.kinds import Exacts, Floats
 from lab.reference.enclosures import SAFE, SLACK, Inverse
-from lab.reference.inputs import are_fractions, nearest_floats
+from lab.reference.inputs import nearest_floats
 from lab.reference.pairs import U
 
 WORD = 61
@@ -31,11 +30,6 @@ def as_integers(values: Exacts) -> tuple[Flint, Flint]:
             integers = integers * 2**step + fmpz_mat(*values.shape, words.ravel().tolist())
             step = WORD
         return integers, 1 << shift if shift > 0 else fmpq(2) ** shift
-    if are_fractions(values):
-        fractions = [value or 0 for value in values.ravel().tolist()]
-        multiple = gmpy2.lcm(*{value.denominator for value in fractions})
-        integers = [int(value * multiple) for value in fractions]
-        return fmpz_mat(*values.shape, integers), int(multiple)
     ratios = [ratio(value) for value in values.ravel().tolist()]
     denominators = {bottom for _, bottom in ratios}
     common = math.lcm(*denominators)
@@ -87,11 +81,14 @@ class ExactProblem:
         """The float64 matrix nearest to A."""
         return nearest_floats(self.A)
 
+    def augmented_gram(self) -> Flint:
+        """That of [A b]."""
+        return gram(np.concatenate([self.A, self.b[:, None]], axis=1))
+
     @cached_property
     def moments(self) -> tuple[Flint, Flint, Flint]:
         """A^T A, A^T b and b^T b."""
-        n, full = self.n, gram(np.concatenate([self.A, self.b[:, None]], axis=1))
-        *rows, last = full.tolist()
+        n, (*rows, last) = self.n, self.augmented_gram().tolist()
         return fmpq_mat([row[:n] for row in rows]), fmpq_mat(n, 1, last[:n]), last[n]
 
     @property

@@ -77,7 +77,8 @@ def _rough_singular_values(problem: ExactProblem, scaled: bool = False) -> Float
 def ranks(problem: ExactProblem, *thresholds: float) -> list[int]:
     """How many singular values exceed each share of the largest."""
     s = _rough_singular_values(problem)
-    if s is not None and (abs(s[:, None] - thresholds) > lapack_error(*problem.A.shape)).all():
+    error = lapack_error(problem.m, problem.n)
+    if s is not None and (abs(s[:, None] - thresholds) > error).all():
         return [int(np.count_nonzero(s > share)) for share in thresholds]
     if not any(thresholds):
         return [problem.rank] * len(thresholds)

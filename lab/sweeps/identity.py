@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import partial
 from numbers import Number
 
-import joblib
 import numpy as np
 
 from lab.arithmetic import Arithmetic, Array, Format
@@ -32,4 +31,8 @@ def name_of(value: object) -> str:
         return name_of([value.arithmetic, value.shape, *value.exact().flat])
     if isinstance(value, partial):
         return name_of([value.func, value.args, sorted(value.keywords.items())])
-    return value.__qualname__ if inspect.isfunction(value) else str(joblib.hash(value))
+    if inspect.isfunction(value):
+        return value.__qualname__
+    import joblib  # slow to import, and `lab fit` has no other use for it
+
+    return str(joblib.hash(value))

@@ -119,7 +119,7 @@ def test_the_arithmetic_is_that_of_a_lab_array():
         (([[1], [2]], [[[1], [2]]]), "more axes"),
         (([[1], [2]], [1, np.nan]), r"b\[1\]"),
         (([[1], [2]], [1, 2], "qr"), "unknown method"),
-        (([[1], [2]], [1, 2], "mgs", "half"), "unknown format"),
+        (([[1], [2]], [1, 2], "mgs", "float17"), "unknown format"),
         (([[1], [2]], [1, 2], "mgs", None, 0.1), "does not truncate"),
         (([[1], [2]], [1, 2], lambda A, b: b), "must return"),
     ],

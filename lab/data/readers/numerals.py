@@ -56,7 +56,7 @@ def parse_column(cells: Sequence[str], mark: str, grouping: bool) -> list[Decima
     The other mark may part thousands if `grouping` allows it, or if some cell shows that it does.
     """
     if all(map(_SHORT[mark].fullmatch, cells)):  # as programs write them; only for speed
-        return [Decimal(cell.replace(",", ".")) for cell in cells]
+        return list(map(Decimal, cells if mark == "." else (x.replace(",", ".") for x in cells)))
     grouping = grouping or any(_other(mark) in cell and readings(cell) == mark for cell in cells)
     values: list[Decimal | None] = []
     signs: set[str] = set()

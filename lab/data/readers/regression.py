@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from itertools import starmap
+from decimal import MAX_PREC, Decimal, localcontext
+from itertools import repeat
 
 import gmpy2
 import numpy as np
-from numpy.typing import NDArray
 
+from lab.arithmetic.kinds import Exacts
 from lab.data.readers.columns import choose_columns
 from lab.data.readers.nist import is_nist, read_nist
 from lab.data.readers.rows import MOST_CELLS, MOST_COLUMNS, Table, split_table
 from lab.data.readers.sheets import read_sheet
+from lab.reference.quotients import QuotientProblem, Quotients
 
 HIGHEST_DEGREE = 50
 MOST_EXACT_DIGITS = 250_000  # about the length of a fraction in the exact solution
@@ -21,13 +22,19 @@ SCALE_BITS = 128  # to which a standard deviation is rounded
 
 @dataclass
 class Regression:
-    """A and b hold exact fractions."""
-
-    A: NDArray[np.object_]
-    b: NDArray[np.object_]
+    problem: QuotientProblem
     names: list[str]
     target: str
     notes: list[str]
+
+    @property
+    def A(self) -> Exacts:
+        """In exact fractions, as is b."""
+        return self.problem.A
+
+    @property
+    def b(self) -> Exacts:
+        return self.problem.b
 
 
 def read_regression(
@@ -64,25 +71,36 @@ def read_regression(
 
     A, names = [], []
     if intercept:
-        A, names = [np.full(len(b), gmpy2.mpq(1), object)], ["intercept"]
-    for name, x in zip(map(sheet.title, xs), map(_fractions, columns), strict=True):
+        A, names = [Quotients(np.full(len(b), 1, object), 1)], ["intercept"]
+    for name, x in zip(map(sheet.title, xs), map(_quotients, columns), strict=True):
         if centre or standardise:
-            x -= x.sum() / len(x)
+            x = _centred(x)
         if standardise:
-            if not x.any():
-                raise ValueError(f"{name!r} is constant, so it cannot be standardised")
-            x *= gmpy2.mpq(
-                gmpy2.context(precision=SCALE_BITS).rec_sqrt(
-                    gmpy2.mpfr((x * x).sum() / len(x), 2 * SCALE_BITS)
-                )
-            )
-        A += [x if power == 1 else x**power for power in range(1, degree + 1)]
-        names += [name if power == 1 else f"{name}^{power}" for power in range(1, degree + 1)]
-    return Regression(np.column_stack(A), _fractions(b), names, sheet.title(y), sheet.notes)
+            x = _standardised(x, name)
+        A += [x, *(Quotients(x.numerators**k, x.denominator**k) for k in range(2, degree + 1))]
+        names += [name, *(f"{name}^{k}" for k in range(2, degree + 1))]
+    return Regression(QuotientProblem([*A, _quotients(b)]), names, sheet.title(y), sheet.notes)
 
 
-def _fractions(numbers: list[Decimal]) -> NDArray[np.object_]:
-    return np.fromiter(starmap(gmpy2.mpq, map(Decimal.as_integer_ratio, numbers)), object)
+def _quotients(numbers: list[Decimal]) -> Quotients:
+    with localcontext(prec=MAX_PREC):  # An exact sum has the decimal places of its longest term.
+        places = -int(sum(numbers, Decimal()).as_tuple().exponent)
+        whole = map(Decimal.scaleb, numbers, repeat(Decimal(places)))
+        return Quotients(np.fromiter(map(int, whole), object), 10**places)
+
+
+def _centred(x: Quotients) -> Quotients:
+    m = len(x.numerators)
+    return Quotients(m * x.numerators - x.numerators.sum(), m * x.denominator)
+
+
+def _standardised(centred: Quotients, name: str) -> Quotients:
+    x, denominator = centred
+    if not x.any():
+        raise ValueError(f"{name!r} is constant, so it cannot be standardised")
+    variance = gmpy2.mpfr(gmpy2.mpq(x @ x, len(x) * denominator**2), 2 * SCALE_BITS)
+    top, bottom = gmpy2.context(precision=SCALE_BITS).rec_sqrt(variance).as_integer_ratio()
+    return Quotients(x * int(top), denominator * int(bottom))
 
 
 def _check_size(rows: int, features: int, degree: int, intercept: bool) -> None:
