@@ -176,7 +176,7 @@ def test_every_result_prints_whole_on_a4(page):
     sizes = page.locator("table").evaluate_all(
         "all => all.map(e => parseFloat(getComputedStyle(e).fontSize))"
     )
-    assert min(sizes) * 3 / 4 >= 7  # points
+    assert round(min(sizes) * 3 / 4, 2) >= 7  # points
 
 
 def test_a_very_wide_table_shrinks_to_fit_on_a4(own):

@@ -71,11 +71,11 @@ class Grade:
     name: str
     problem: str
     arithmetic: Arithmetic
-    verdict: Verdict
-    reason: str
+    verdict: Verdict  # one of stable, unstable, wrong, mixed, error and unknown
+    reason: str  # why, in a few sentences
     trials: Sequence[Trial] = ()
     witness: tuple[Argument, ...] | None = None  # a small input on which it failed
-    library_calls: list[str] = field(default_factory=list)
+    library_calls: list[str] = field(default_factory=list)  # the ready-made solvers that it called
     _explain: Callable[[], Explained | None] | None = None
 
     def __bool__(self) -> bool:

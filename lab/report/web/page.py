@@ -80,10 +80,11 @@ def _mathml(formula: str) -> str:
     return tostring(tree, "unicode", short_empty_elements=False)
 
 
-def _least_width(table: TextTable) -> int:
-    """In characters, with every cell wrapped at its spaces. On paper it sets the type's size."""
+def _width(table: TextTable, wrapped: bool) -> int:
+    """In characters, with or without wrapping at every space. On paper it sets the type's size."""
     columns = zip(table.columns, *table.rows, strict=True)
-    return sum(max(map(len, " ".join(cells).split()), default=0) + 2 for cells in columns) or 1
+    lines = (" ".join(cells).split() if wrapped else cells for cells in columns)
+    return sum(max(map(len, each), default=0) + 2 for each in lines) or 1
 
 
 def write_page(folder: Path, headings: Iterable[Heading]) -> Path:
@@ -95,7 +96,7 @@ def write_page(folder: Path, headings: Iterable[Heading]) -> Path:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"caption": _caption, "least_width": _least_width}
+    environment.filters |= {"caption": _caption, "width": _width}
     sections = [_section(folder, heading) for heading in headings]
     page = environment.get_template("page.html").render(
         sections=sections, folder=shlex.quote(folder.as_posix())
