@@ -17,7 +17,8 @@ _NAMES = {
     "fitting.fit": "Fit",
     "fitting.problem": "Problem lstsq refine solve",
     "sweeps.grid": "sweep",
-    "analysis.explanation": "explain",
+    "analysis.explaining.verdicts": "explain",
+    "analysis.scanning": "scan",
     "analysis.grading.verdicts": "grade",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
@@ -25,13 +26,14 @@ _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()
 __all__ = [
     "Arithmetic", "Array", "Fit", "Format", "Problem", "array", "data", "digits", "emulate",
     "error", "events", "explain", "finfo", "fma", "grade", "linalg", "lstsq", "native", "quantise",
-    "reference", "refine", "report", "solve", "solvers", "sweep", "tensor_core", "threads",
+    "reference", "refine", "report", "scan", "solve", "solvers", "sweep", "tensor_core", "threads",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from lab import data, linalg, reference, report, solvers
-    from lab.analysis.explanation import explain
+    from lab.analysis.explaining.verdicts import explain
     from lab.analysis.grading.verdicts import grade
+    from lab.analysis.scanning import scan
     from lab.arithmetic import Arithmetic, Array, Format, array, events, finfo, fma, threads
     from lab.arithmetic.hardware.microscaling import quantise
     from lab.arithmetic.hardware.tensor_cores import tensor_core

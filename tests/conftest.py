@@ -25,6 +25,11 @@ def nist():
 
 
 @pytest.fixture
+def hamming():
+    return outside_data("fpbench") / "hamming.fpcore"
+
+
+@pytest.fixture
 def housing():
     return outside_data("california_housing.csv")
 

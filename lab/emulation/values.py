@@ -57,6 +57,7 @@ class Values:
         self.rounded: dict[float, Array] = {}  # Even stochastic rounding must repeat itself here.
         # Where the code left the format on purpose, and whether it left the lab's arithmetics too.
         self.outside: dict[Place, bool] = {}
+        self.on_foreign: Callable[[Value], None] = lambda value: None  # Hears what came back.
 
     def step_outside(self, function: object = None, unfollowed: bool = False) -> None:
         """Record the line that is running, or else the function that was entered directly."""

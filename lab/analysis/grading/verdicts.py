@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from lab.analysis.explanation import explain
+from lab.analysis.explaining.verdicts import explain
 from lab.analysis.grading import problems
 from lab.analysis.grading.answers import NO_DIGITS, Misshapen
 from lab.analysis.grading.families import EASY, Case

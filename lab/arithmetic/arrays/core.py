@@ -503,17 +503,14 @@ def data_in(engine: Engine, value: Any, compared: bool = False) -> Data:
                 f"cannot mix {engine.arithmetic} with {source.arithmetic}; "
                 "convert one of them with lab.array(x, arithmetic)"
             )
-        return engine.adopt(
-            value._data if engine.priority and source.priority else source.values(value._data)
-        )
+        return engine.take_over(value._data, source)
     if isinstance(value, (list, tuple)) and find_engine(value):
         return np.array([data_in(engine, part, compared) for part in value])
     return engine.bound(value) if compared else engine.store(value)
 
 
-def serves(engine: Engine, x: Array) -> bool:
-    """Whether an array is one of this engine's own."""
-    return x._engine is engine
+def engine_of(x: Array) -> Engine:
+    return x._engine
 
 
 def find_engine(values: Iterable[object]) -> Engine | None:

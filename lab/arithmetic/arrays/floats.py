@@ -30,7 +30,7 @@ def _basic(operation: int, name: str, reflected: bool) -> Operator:
         else:
             return general(self, other)  # type: ignore[no-any-return]
         x, y = (y, self._data) if reflected else (self._data, y)
-        if divides and kind is Float and engine.values(y) == 0:
+        if divides and kind is Float and engine.is_zero(y):
             raise ZeroDivisionError("float division by zero")
         result: Array = new(kind)
         result._data, result._engine = engine.one(operation, x, y, x), engine

@@ -90,15 +90,19 @@ def _modf(x: Array) -> tuple[Array, Array]:
 
 
 def _nextafter(x: Numbers, towards: Numbers) -> Array:
-    """A step too small for the format, rounded in its own direction."""
+    """x plus the gap to its neighbour. Rounding in the step's direction settles the ends."""
     engine, (start, goal) = unite(x, towards, compared=True)
     x, arithmetic = wrap(engine.settle(start), engine), engine.arithmetic
     up, down, equal = (engine.inspect(f, start, goal) for f in (np.less, np.greater, np.equal))
     format, result = arithmetic.format, np.where(equal, wrap(goal, engine), np.nan)
     with unwatched():
-        largest = array(format.largest, arithmetic)
+        largest, normal = array(format.largest, arithmetic), format.smallest_normal
+        binade = np.where(x == 0, 0, x.logb() - format.emin)
+        at_power = abs(x) == array(normal, arithmetic).scaleb(np.maximum(binade, 0))
         for direction, sign, wanted in ("up", 1, up), ("down", -1, down):
-            stepped = array(x, Arithmetic(format, direction)) + sign * format.smallest_subnormal
+            directed, inwards = Arithmetic(format, direction), at_power & ((x < 0) == (sign > 0))
+            least = array(sign * format.smallest_subnormal, directed)
+            stepped = array(x, directed) + least.scaleb(np.maximum(binade - inwards, 0))
             if not arithmetic.subnormals:
                 stepped = array(stepped, Arithmetic(format, direction, subnormals=False))
             stepped = np.where(np.isinf(x), -sign * largest, array(stepped, arithmetic))

@@ -40,6 +40,13 @@ def high_and_low(
     return high, low
 
 
+def approximated(name: str, operands: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """Two floats whose sum has `TRUSTED_BITS` of the function, or NaN."""
+    high, low = np.empty(operands[0].shape), np.empty(operands[0].shape)
+    approximation(name)(np.ravel(operands[0]), np.ravel(operands[-1]), high.ravel(), low.ravel())
+    return high, low
+
+
 def _quickly(
     name: str, operands: Sequence[Floats], precision: int, recipe: int
 ) -> tuple[Floats, Floats]:

@@ -50,6 +50,10 @@ class Engine(ABC):
         """Take over the `values` of an equal arithmetic."""
         return data
 
+    def take_over(self, data: Data, source: "Engine") -> Data:
+        """Take over the data of another engine of an equal arithmetic."""
+        return self.adopt(source.values(data))
+
     def copy(self, data: Data, order: str) -> Data:
         return data.copy(order)
 
@@ -102,6 +106,10 @@ class Engine(ABC):
     @abstractmethod
     def ranked(self, *operands: Data) -> Ranked:
         """Floats that sort and classify as the operands do, and a function that maps them back."""
+
+    def is_zero(self, data: Data) -> bool:
+        """Whether a single number is."""
+        return bool(self.values(data) == 0)
 
     def inspect(self, question: Callable[..., Answer], *operands: Data) -> Answer:
         """Ask something that depends only on the order and the class of the numbers."""

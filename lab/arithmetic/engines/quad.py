@@ -52,6 +52,15 @@ def _from_floats(x: Floats) -> Data:
     return _joined(bits & SIGN | field << 48 | (bits & (1 << 52) - 1) >> 4, bits << 60)
 
 
+def leading_floats(data: Data) -> Floats:
+    """The first 53 bits. Beyond float64's normal range, that is zero or close to its largest."""
+    high, low = _words(data)
+    field = high >> 48 & TOP
+    exponent = np.where(field == TOP, 2047, np.clip(field - (BIAS - 1023), 0, 2046))
+    bits = exponent << 52 | (high & (1 << 48) - 1) << 4 | low >> 60 & 15
+    return np.asarray(high & SIGN | bits * (exponent > 0)).view(float)[()]
+
+
 def _pack(number: Data) -> bytes:
     """The pattern of an MPFR number of the format."""
     if not number.is_finite():

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
+from attrs import evolve
 
 from lab.arithmetic import Array, array, fma
 from lab.arithmetic.arrays.floats import Float, raise_as_python
@@ -49,7 +50,8 @@ def _fsum(machine: Machine, items: Iterable[Value], /) -> Array:
     terms = [_real(machine, x) for x in machine.iterable(items)]
     if not all(map(np.isfinite, terms)):
         return machine.number(math.fsum(plain(terms)))
-    return machine.number(sum(map(as_fraction, terms), Fraction()))
+    exactly = machine.arithmetic.replace(accumulate="exact")
+    return machine.number(array(terms, evolve(exactly, stream=machine.arithmetic.stream)).sum())
 
 
 def _hypot(machine: Machine, /, *sides: Value) -> Array:
@@ -80,9 +82,9 @@ def _isclose(
 def _remainder(x: Array, y: Array) -> Array:
     if not (np.isfinite(x) and np.isfinite(y) and y != 0):
         return np.fmod(x, y)
-    p, q = as_fraction(x), as_fraction(y)
-    rest = p - round(p / q) * q
-    return array(rest, x.arithmetic) if rest else np.copysign(0, x)
+    rest = np.fmod(x, y)  # This is exact, and so is taking one more y from over half of y.
+    passes = abs(round(as_fraction(x) / as_fraction(y))) > abs(as_fraction(x) / as_fraction(y))
+    return rest - np.copysign(y, x) if passes else rest
 
 
 def _frexp(machine: Machine, value: Value, /) -> tuple[Array, int]:

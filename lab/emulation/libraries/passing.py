@@ -86,7 +86,9 @@ def natively(machine: Machine, function: Function, /, *args: Value, **kwargs: Va
     for x, after, before in copies:
         if not np.array_equal(after, before, equal_nan=True):
             x[...] = after
-    return machine.fresh(result)
+            machine.on_foreign(x)
+    machine.on_foreign(result := machine.fresh(result))
+    return result
 
 
 def with_plain_numbers(
@@ -114,6 +116,8 @@ def to_the_lab(machine: Machine, function: Function, /, *args: Value, **kwargs: 
         machine.step_outside(function)
     for place in getattr(function, "outside", ()):  # It came from `emulate`.
         machine.outside[place] = place in getattr(function, "unfollowed", ())
+    if getattr(function, "unfollowed", ()):
+        machine.on_foreign(function)
     return result
 
 
@@ -150,6 +154,7 @@ def _exactly(kind: Function, machine: Machine, *args: Value, **kwargs: Value) ->
     args = machine.deeply(args)
     if args and isinstance(args[0], Scalar):
         machine.step_outside(unfollowed=True)
+        machine.on_foreign(kind)
         value = args[0].exact().item()
         args = (
             value if isinstance(value, float | Decimal) else Fraction(*args[0].as_integer_ratio()),

@@ -1,0 +1,1 @@
+"""`lab.explain`: is the problem at fault, or the algorithm, and which line of it?"""

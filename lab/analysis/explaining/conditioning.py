@@ -1,0 +1,145 @@
+"""Set the error of a result against what its condition number allows."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import gmpy2
+import numpy as np
+
+from lab.analysis.explaining.truth import Truth, norms, signs
+from lab.analysis.tracing.operations import STORE, Reals, finite
+from lab.analysis.tracing.tape import Nodes, Plain, indices
+from lab.arithmetic import Arithmetic
+from lab.arithmetic.kinds import Integers
+
+# An algorithm is unstable if its error is this many times what the condition number allows.
+SLACK = 8
+SUSPECTS = 3  # elements whose own condition numbers are computed
+
+
+def noticeable(arithmetic: Arithmetic) -> float:
+    """The relative error at which about a digit has been lost."""
+    return min(max(16 * 10**-arithmetic.format.digits, 6 * arithmetic.u), 0.5)
+
+
+def digits(error: Reals, size: Reals, limit: float) -> float:
+    if error == 0:
+        return limit
+    return min(float(gmpy2.log10(size / error)), limit) if error < size else 0.0
+
+
+class Part(NamedTuple):
+    """One output, or one element of it."""
+
+    places: slice  # in the vector of all outputs
+    digits: float
+    condition: float
+    allowed: float  # digits
+    in_range: bool  # whether the format can hold the exact value to full precision
+    is_unstable: bool
+
+
+class Conditioning:
+    def __init__(self, truth: Truth, least_condition: float) -> None:
+        self.least_condition = least_condition
+        self.truth, self.arithmetic = truth, truth.arithmetic
+        self.limit = self.arithmetic.format.digits
+        self.sizes = norms(truth.values, truth.starts)
+
+    @cached_property
+    def _data(self) -> Integers:
+        """The nodes of the arguments, and of arrays of floats that it read from elsewhere."""
+        tape = self.truth.path.tape
+        found = [indices(step.result).ravel() for step in tape.steps[: tape.arguments]]
+        for operation, (given, *_), result, _ in tape.steps[tape.arguments :]:
+            if operation is STORE and isinstance(result, Nodes) and isinstance(given, Plain):
+                numbers = np.asarray(given.numbers, float)  # Ones and halves are no measurements.
+                found.append(result.indices()[numbers != numbers.astype(np.float16)])
+        return np.concatenate([np.zeros(0, int), *found])
+
+    @cached_property
+    def _response(self) -> Reals:
+        """How the outputs move when each datum changes by about its own size, up or down."""
+        path = self.truth.path
+        changes = path.zeros()
+        changes[self._data] = finite(path.values[self._data]) * signs(len(self._data))
+        return finite(path.forward(changes)[self.truth.nodes])
+
+    def _sensitivity(self, places: slice) -> Reals:
+        """The most that the outputs move per relative change of the data.
+
+        For a vector it is the larger of two directions: its own, and that of `_response`.
+        """
+        path, nodes = self.truth.path, self.truth.nodes[places]
+        if not len(self._data):
+            return 0
+        directions = [self.truth.values[places], self._response[places]] if nodes[1:].size else []
+        weights = [x / size for x in directions if (size := norms(x, np.zeros(1, int))[0])]
+        data = finite(path.values[self._data])
+        return max(
+            abs(finite(path.backward(nodes, each)[self._data]) * data).sum()
+            for each in weights or [np.ones(len(nodes), int)]
+        )
+
+    def part(self, places: slice) -> Part:
+        truth, format, u = self.truth, self.arithmetic.format, self.arithmetic.u
+        values, whole = truth.values[places], np.zeros(1, int)
+        size, error = (gmpy2.mpfr(norms(x[places], whole)[0]) for x in (truth.values, truth.errors))
+        sensitivity = max(
+            gmpy2.mpfr(self._sensitivity(places)), size and size * self.least_condition
+        )
+        # Near the ends of its range, a format cannot hold even the right answer well.
+        smallest = (
+            format.smallest_subnormal if self.arithmetic.subnormals else format.smallest_normal
+        )
+        grain = gmpy2.mpfr(smallest) * len(values) ** 0.5 if size else 0
+        if gmpy2.mpfr(abs(values).max()) > gmpy2.mpfr(format.largest):
+            grain = size
+        unavoidable = max(sensitivity * u, grain)
+        tolerated = max(noticeable(self.arithmetic) * size, SLACK * unavoidable)
+        return Part(
+            places,
+            digits(error, size, self.limit),
+            float(sensitivity / size) if size else math.inf if sensitivity else 0.0,
+            digits(max(sensitivity * 10**-self.limit, grain), size, self.limit),
+            grain <= max(sensitivity, 2 * size) * u,
+            (min(error, size) if size else error) > tolerated,
+        )
+
+    def digits_of(self, errors: Reals, sizes: Reals) -> list[float]:
+        """Those of each output."""
+        pairs = zip(norms(errors, self.truth.starts), sizes, strict=True)
+        return [digits(error, size, self.limit) for error, size in pairs]
+
+    @cached_property
+    def whole(self) -> Part:
+        """Outputs of different sizes would hide one another in a norm, so the worst one counts."""
+        k, starts = int(np.argmin(self.digits_of(self.truth.errors, self.sizes))), self.truth.starts
+        return self.part(slice(int(starts[k]), int([*starts, len(self.truth.nodes)][k + 1])))
+
+    @cached_property
+    def _relative(self) -> Reals:
+        truth = self.truth
+        return np.where(
+            truth.clear, abs(truth.errors) / np.where(truth.clear, abs(truth.values), 1), 0
+        )
+
+    @property
+    def worst_digits(self) -> float:
+        if not self.truth.clear.any():
+            return self.whole.digits
+        return digits(self._relative.max(), 1, self.limit)
+
+    def unstable_element(self) -> Part | None:
+        """Among the elements that lost most beyond their response, one that is truly unstable."""
+        truth, lost = self.truth, np.flatnonzero(self._relative > noticeable(self.arithmetic))
+        if len(truth.nodes) == 1 or not len(lost):
+            return None
+        sizes, format = abs(truth.values[lost]), self.arithmetic.format
+        lowest, highest = (truth.shadow.lift(x) for x in (format.smallest_normal, format.largest))
+        expected = np.maximum(abs(self._response[lost]) / sizes, np.maximum(lowest / sizes, 1))
+        excess = np.minimum(self._relative[lost], 1) / expected * (sizes <= highest)
+        order = np.argsort(-excess.astype(float), kind="stable")[:SUSPECTS]
+        suspects = (int(lost[k]) for k in order if excess[k] > SLACK * self.arithmetic.u / 2)
+        return next((x for k in suspects if (x := self.part(slice(k, k + 1))).is_unstable), None)

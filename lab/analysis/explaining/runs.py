@@ -1,0 +1,250 @@
+"""Call the user's function on a tape: once in its format, and again in a shadow if need be."""
+
+import copy
+import inspect
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass, field, is_dataclass
+from functools import partial
+from io import StringIO
+from numbers import Integral, Number
+from types import CodeType, SimpleNamespace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lab.analysis.tracing.operations import STORE
+from lab.analysis.tracing.shadows import Shadow
+from lab.analysis.tracing.tape import Plain, Stop, Tape, read
+from lab.analysis.tracing.tracer import Tracer, operand
+from lab.arithmetic import Arithmetic, Array
+from lab.arithmetic.arrays.core import data_in, engine_of, wrap
+from lab.arithmetic.arrays.floats import Float
+from lab.arithmetic.engines.choice import engine_for, observer
+from lab.arithmetic.engines.interface import Engine
+from lab.arithmetic.kinds import Integers
+from lab.arithmetic.tally import watch
+from lab.emulation.functions import Emulated
+from lab.emulation.machine import Machine
+from lab.emulation.packages import is_followed, package_of
+from lab.emulation.places import Place
+from lab.emulation.values import Value, is_float_array, leaves
+
+Key: TypeAlias = tuple[object, ...]  # the way to a part of a nested value
+
+
+class Breakdown(Stop):
+    """The exact run failed in a way that more bits might mend."""
+
+
+def rebuilt(
+    change: Callable[[Value, Key], Value], value: Value, key: Key = (), seen: Value = None
+) -> Value:
+    """A copy of nested containers and of the user's own objects, with their leaves changed.
+
+    In a key, an `int` is a place in a list. What was one object stays one.
+    """
+    seen = {} if seen is None else seen
+    if id(value) in seen:
+        return seen[id(value)]
+    if isinstance(value, tuple):
+        parts = [rebuilt(change, x, (*key, str(i)), seen) for i, x in enumerate(value)]
+        return getattr(value, "_make", tuple)(parts)
+    own = isinstance(value, SimpleNamespace) or is_dataclass(value) or is_followed(type(value))
+    own = own and hasattr(value, "__dict__") and not isinstance(value, type)
+    if not (own or isinstance(value, list | dict)):
+        return change(value, key)
+    seen[id(value)] = result = copy.copy(value)
+    if isinstance(result, list):
+        result[:] = [rebuilt(change, x, (*key, i), seen) for i, x in enumerate(value)]
+    else:
+        table = result if isinstance(result, dict) else vars(result)
+        table.update({k: rebuilt(change, x, (*key, str(k)), seen) for k, x in table.items()})
+    return result
+
+
+def is_list_of_numbers(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(
+        isinstance(x, Number | Array) for x in leaves(value)
+    )
+
+
+def code_of(function: Any) -> CodeType | None:
+    while isinstance(function, partial):
+        function = function.func
+    if not callable(function):
+        raise TypeError(f"expected a function, not {function!r}")
+    function = inspect.unwrap(function)
+    return getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+
+
+@dataclass
+class Run:
+    """One call, in the format if there is no `shadow`."""
+
+    tape: Tape
+    shadow: Shadow | None
+    tracers: dict[Engine, Tracer] = field(default_factory=dict)
+    returned: Value = None
+    error: Exception | None = None
+    outputs: dict[Key, Integers] = field(default_factory=dict)  # the nodes of what was returned
+    made_in: dict[Key, Arithmetic] = field(default_factory=dict)  # not for plain integers
+    exits: list[Place] = field(default_factory=list)
+    foreign: list[Value] = field(default_factory=list)  # what came back from those
+
+    def tracer(self, engine: Engine) -> Tracer:
+        if engine not in self.tracers:
+            backing = self.shadow.engine if self.shadow else engine.transparent
+            self.tracers[engine] = Tracer(engine.arithmetic, backing, self.tape)
+        return self.tracers[engine]
+
+    def nodes_of(self, x: Array) -> Integers:
+        return np.asarray(data_in(engine_for(x.arithmetic), x))
+
+    @property
+    def adopted(self) -> list[Engine]:
+        """The engines of lab arrays that it met, but that were not among its arguments."""
+        return [source for tracer in self.tracers.values() for source in tracer.adopted]
+
+    def gather(self, value: Value, key: Key) -> Value:
+        """Note a returned leaf among the outputs, and give it as a plain run would have."""
+        if package_of(type(value)) == "lab" and hasattr(value, "x"):
+            self.gather(value.x, (*key, "x"))  # The rest of a fit is about how it was found.
+            return value
+        whole = isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biu"
+        if isinstance(value, Array):
+            own = engine_of(value)
+            tracer = own if isinstance(own, Tracer) and own.tape is self.tape else None
+            tracer = tracer or self.tracer(engine_for(value.arithmetic))
+            nodes = np.array(data_in(tracer, value))
+            if not self.shadow:
+                plain = wrap(tracer.numbers(operand(data_in(tracer, value))), tracer.engine)
+                value = Float.of(plain) if type(value) is Float else plain
+        elif whole or (isinstance(value, int) and abs(value) < 2**53):
+            given = np.array(value, float)
+            stored = self.shadow.engine.store(given) if self.shadow else given
+            nodes = np.array(self.tape.record(STORE, [Plain(given)], stored, None))
+        else:
+            return value
+        if not nodes.ndim and int in map(type, key):  # The numbers of a list make one vector.
+            key = key[: list(map(type, key)).index(int)]
+            self._lists.setdefault(key, []).append(int(nodes))
+        if nodes.size:
+            self.outputs[key] = nodes
+        if isinstance(value, Array):
+            self.made_in[key] = value.arithmetic
+        return value
+
+    _lists: dict[Key, list[int]] = field(default_factory=dict)
+
+    def finish(self, returned: Value) -> None:
+        self.returned = rebuilt(self.gather, returned)
+        self.outputs.update({key: np.array(nodes) for key, nodes in self._lists.items()})
+
+
+def _set_draws(state: Value) -> None:
+    random.setstate(state[0])
+    np.random.set_state(state[1])
+
+
+def _draws() -> Value:
+    return random.getstate(), np.random.get_state()
+
+
+@contextmanager
+def unnoticed(draws: Value) -> Iterator[None]:
+    """Run again from the same state of the global generators, and print nothing."""
+    now = _draws()
+    _set_draws(draws)
+    try:
+        with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+            yield
+    finally:
+        _set_draws(now)
+
+
+@dataclass
+class Call:
+    """A function and its arguments. Each run gets copies of them."""
+
+    function: Callable[..., object]
+    args: tuple[Value, ...]
+    kwargs: Mapping[str, Value]
+    arithmetic: Arithmetic
+    as_arrays: bool = False  # whether lists of numbers are passed as arrays
+    draws: Value = field(default_factory=_draws)
+
+    def rounded(self) -> Run:
+        code = code_of(self.function)
+        run = Run(Tape(code.co_filename if code else ""), None)
+        try:
+            self._call(run, None)
+        except Stop as reason:
+            raise ValueError(str(reason)) from None
+        return run
+
+    def exactly(self, shadow: Shadow, first: Run, alike: int, as_given: bool) -> Run:
+        """Run again. For `alike` steps the function has no reason to differ from the first time."""
+        before = first.tape
+        run = Run(Tape(before.file, 30 * before.operations + 50_000), shadow)
+        stores = [
+            step for step in before.steps[before.arguments : alike] if step.operation is STORE
+        ]
+        arguments = before.steps[: before.arguments]
+        stored = (read(x.operands[0] if as_given else x.result, before.values) for x in arguments)
+        with unnoticed(self.draws), watch(thorough=bool(first.adopted)) as seen:
+            self._call(run, stored, (read(step.operands[0], before.values) for step in stores))
+        if any(source.priority for source in run.adopted):
+            raise Stop("it keeps numbers from one call to the next")
+        if first.adopted and seen.operations:  # MPFR's own are not counted.
+            raise Stop("it computes with lab arrays that are not among its arguments")
+        if run.error:
+            raise Breakdown(
+                f"in exact arithmetic it raises {type(run.error).__name__}: {run.error}"
+            )
+        return run
+
+    def _call(
+        self, run: Run, stored: Iterator[Value] | None, expected: Iterator[Value] | None = None
+    ) -> None:
+        tracer, tape = run.tracer(engine_for(self.arithmetic)), run.tape
+        copies: dict[int, Value] = {}
+
+        def argument(value: Value, key: Key = ()) -> Value:
+            if id(value) not in copies:
+                copies[id(value)] = prepared(value)
+            return copies[id(value)]
+
+        def traced(value: Value) -> Array:
+            given = value.exact() if isinstance(value, Array) else value
+            return wrap(tracer.store(next(stored) if stored else given), tracer)
+
+        def prepared(value: Value) -> Value:
+            if isinstance(value, Array | np.floating) or is_float_array(value):
+                return Float.of(traced(value)) if type(value) is Float else traced(value)
+            if isinstance(value, Number) and not isinstance(value, Integral | complex):
+                return Float.of(traced(value))
+            changes = np.ndarray, np.random.Generator, np.random.RandomState, random.Random
+            return copy.deepcopy(value) if isinstance(value, changes) else value
+
+        def whole(value: Value) -> Value:
+            if self.as_arrays and is_list_of_numbers(value):
+                return traced(rebuilt(lambda x, _: x.exact() if isinstance(x, Array) else x, value))
+            return rebuilt(argument, value, (), copies)
+
+        args, kwargs = list(map(whole, self.args)), {k: whole(x) for k, x in self.kwargs.items()}
+        tape.arguments, tape.expected = len(tape.steps), expected or iter(())
+        machine = Machine(self.arithmetic)
+        machine.on_foreign = lambda value: run.foreign.extend(
+            run.nodes_of(x) if isinstance(x, Array) else x for x in leaves(value) if x is not None
+        )
+        emulated, token = Emulated(self.function, machine), observer.set(run.tracer)
+        try:
+            returned = emulated(*args, **kwargs)
+        except Exception as error:
+            run.error, returned = error, None
+        finally:
+            observer.reset(token)
+        run.exits, tape.expected = emulated.unfollowed, iter(())
+        run.finish(returned)
