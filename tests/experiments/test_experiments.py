@@ -78,6 +78,7 @@ COMPUTED = {
     "rank": "size", "schedules": "x1", "step_size": "x", "worked_qr": "value", "x0": "slope",
     "delta_slopes": "b1",
 }  # fmt: skip
+FIXED_FORMATS = "hardware", "textbook"  # These have no --format.
 ERRORS = {"orthogonality": "loss", "regularise": "error"}
 SMALLER = {
     "bundle": {"SPREADS": (1.0, 0.01), "MOST_STEPS": 5},
@@ -94,7 +95,7 @@ SMALLER = {
     [
         name
         for name, entry in catalogue().items()
-        if entry.path.parent.name and not entry.needs_data and name != "textbook"
+        if entry.path.parent.name and not entry.needs_data and name not in FIXED_FORMATS
     ],
 )
 def test_every_experiment_computes_in_the_arithmetic_given(name, format, tmp_path, monkeypatch):

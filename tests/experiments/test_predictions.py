@@ -98,6 +98,20 @@ def test_summation(data):
         assert careful.min(axis=None) > as_arithmetic(name).format.digits - 0.3
 
 
+def test_hardware(data):
+    errors = medians(data, "n", "method", "relative error").loc[64:]
+    growth = per_decade(np.log10(errors))
+    assert growth[["v100", "a100", "h100"]].to_numpy() == pytest.approx(1, abs=0.15)
+    assert growth[["accumulator", "stochastic"]].to_numpy() == pytest.approx(0.5, abs=0.15)
+    assert per_decade(np.log10(errors.loc[:8192]))["3 random bits"] == pytest.approx(1, abs=0.15)
+    longest = errors.iloc[-1]
+    assert longest["v100"] > longest["a100"] > longest["h100"] > 30 * longest["accumulator"]
+    assert longest["3 random bits"] > 10 * longest["stochastic"]
+    kept = medians(data, "cond", "method")
+    assert kept.loc[1e4, "float64"] > 7 > 0.5 > kept.loc[1e4, "a100"]
+    assert kept.loc[100, "a100"] > 2 > 1 > kept.loc[100, ["mxfp8_e4m3", "mxfp4_e2m1"]].max()
+
+
 def test_x0(data):
     lost = -per_decade(medians(data, "x0", "method", format="float64").loc[10:1e7])
     assert lost[["sums", "normal"]].tolist() == pytest.approx([2, 2], abs=0.1)
