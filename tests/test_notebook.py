@@ -11,7 +11,7 @@ def test_the_notebook_prints_what_the_tutorial_shows_and_draws_its_plot(monkeypa
     monkeypatch.delenv("MPLBACKEND", raising=False)
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", 4)
     nbformat.validate(notebook)
-    nbclient.execute(notebook, cwd=ROOT)
+    nbclient.execute(notebook, cwd=ROOT / "docs")
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     *texts, plot = (output for output in outputs if output.get("name") != "stderr")
     printed = " ".join(each.get("text") or each.data["text/plain"] for each in texts)

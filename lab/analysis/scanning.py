@@ -71,8 +71,8 @@ class Range(NamedTuple):
 class Scan:
     """What `lab.scan` found."""
 
-    names: list[str]  # of the arguments that had a range
-    found: dict[tuple[float, ...], Explanation]  # by the values of those
+    names: list[str]  # the arguments that had a range
+    found: dict[tuple[float, ...], Explanation]  # an explanation for each of their values
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -28,17 +28,17 @@ class Explanation:
     kwargs: Mapping[str, Value]
     arithmetic: Arithmetic
     value: Value  # what the function returned
-    verdict: str = "unknown"  # or "accurate", "ill-conditioned" or "unstable"
+    verdict: str = "unknown"  # one of accurate, ill-conditioned, unstable and unknown
     summary: str = ""  # the verdict and its reasons, in sentences
-    digits: float = math.nan  # against exact arithmetic on the stored arguments
+    digits: float = math.nan  # correct digits, against exact arithmetic on the stored arguments
     worst_digits: float = math.nan  # those of the worst element that is not truly zero
     data_digits: float = math.nan  # those that storing the arguments left
-    condition: float = math.nan
-    allowed_digits: float = math.nan  # by the condition number and the format's range
+    condition: float = math.nan  # how much it can magnify relative changes in the arguments
+    allowed_digits: float = math.nan  # those that the condition number and the range allow
     excess: float = math.nan  # digits lost beyond those, in the norm or in an unstable element
     worst_line: Line | None = None  # where the digits vanished, if more than one did
-    cause: str = ""
-    shares: dict[Line, float] = field(default_factory=dict)  # of the error, the largest first
+    cause: str = ""  # how they vanished, such as "cancellation"
+    shares: dict[Line, float] = field(default_factory=dict)  # each line's part of the error
     exits: list[Line] = field(default_factory=list)  # lines that call unfollowed code
     branches: list[Line] = field(default_factory=list)  # where exact arithmetic goes another way
     as_arrays: bool = False  # whether lists had to be passed as arrays
