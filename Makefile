@@ -98,7 +98,9 @@ format: $(VENV)/lint.installed ## Format the code
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
 
+# fpy2 pins a gmpy2 that is too old for the lab, but runs on the lab's.
 bench: $(VENV)/bench.installed ## Time the lab beside its peers; ONLY=word picks cases
+	@$(BIN)/pip install -qq --no-deps fpy2==0.3.0 titanfp==0.1.2
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Results that come from NumPy's own solvers or from scikit-learn vary with the processor.

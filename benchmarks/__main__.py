@@ -15,7 +15,7 @@ import pandas as pd
 from tabulate import tabulate
 
 import lab
-from benchmarks import features, measuring, race, races
+from benchmarks import explaining, features, measuring, race, races
 from lab.fitting.problem import METHOD_NAMES
 from lab.report import panels
 from lab.report.plots import BLUE, GUIDE, RED
@@ -36,6 +36,7 @@ SHOWN = (
     r"quantise .* in mxfp8_e4m3|tensor core .*a100",
     r"default method.*500 × 200 in (bfloat16|float64)",
     r"reference 100 × 15 ",
+    r"explain, |`lab.explain`, (Householder|10⁸)",
     r"`lab.grade`",
     r"`(digits` of a batch|digits`, against|cond`|lab fit` on (ten|200|600)|make`)",
 )
@@ -108,7 +109,7 @@ def main(only: str, publish: bool) -> None:
         for method in METHOD_NAMES:
             if re.search(only, f"lstsq {method}"):
                 click.echo("; ".join(map(": ".join, features.solve(method, rng).items())))
-        cases = (each.measurements(Path(folder), rng) for each in (measuring, features))
+        cases = (each.measurements(Path(folder), rng) for each in (measuring, explaining, features))
         for name, measure in chain(*cases):
             if re.search(only, name):
                 timings.append({"feature": name, "measured": measure()})

@@ -140,10 +140,6 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
     yield "`lab.refine`, GMRES, 100 × 10", timed(partial(lab.refine, A, b, scheme="gmres"))
     yield "`lab.lstsq`, mgs, dec8, 100 × 10", timed(partial(lab.lstsq, A, b, "mgs", "dec8"))
     yield (
-        "`lab.explain`, MGS, 100 × 10",
-        timed(partial(lab.explain, solvers.modified_gram_schmidt, A)),
-    )
-    yield (
         "`lab.sweep`, 1000 empty trials",
         timed(partial(lab.sweep, lambda rng, n: {}, {"n": range(1000)})),
     )

@@ -12,7 +12,7 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import compiled, hardware, peers, small_formats, waits, widths
+from benchmarks import compiled, explaining, hardware, peers, small_formats, waits, widths
 from benchmarks.peers import NATIVE, apy
 from benchmarks.race import Race, as_floats, same_bits
 from lab import solvers
@@ -327,5 +327,6 @@ def all_races(rng: np.random.Generator) -> Races:
     yield from widths.races(rng)
     yield from hardware.races(rng)
     yield from waits.default_method(rng)
+    yield from explaining.races(rng)
     yield from references(rng)
     yield from two_cores(rng)

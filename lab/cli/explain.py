@@ -64,7 +64,6 @@ def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...], out: P
                 announce(f"Following {name} in {format}")
                 follow: Callable[..., Scan] = lab.scan if scans else lab.explain  # type: ignore[assignment]
                 found.append(follow(function, *plain, arithmetic=format, **named))
-                click.echo(f"{found[-1]}\n")
     except Exception as error:
         for note in getattr(error, "__notes__", ()):
             click.echo(f"{note.strip()}\n")
@@ -75,6 +74,7 @@ def explain(target: str, args: tuple[str, ...], formats: tuple[str, ...], out: P
         raise click.ClickException(f"{place}: {type(error).__name__}: {error}") from None
     if function is None:
         raise click.UsageError(f"{filename} has no function called {name}")
+    click.echo("\n\n".join(map(str, found)))
     if out:
         _save(dict(zip(formats, found, strict=True)), out, name)
 

@@ -82,7 +82,7 @@ class Conditioning:
             for each in weights or [np.ones(len(nodes), int)]
         )
 
-    def part(self, places: slice) -> Part:
+    def part(self, places: slice, leniency: float = 1) -> Part:
         truth, format, u = self.truth, self.arithmetic.format, self.arithmetic.u
         values, whole = truth.values[places], np.zeros(1, int)
         size, error = (gmpy2.mpfr(norms(x[places], whole)[0]) for x in (truth.values, truth.errors))
@@ -97,7 +97,9 @@ class Conditioning:
         if gmpy2.mpfr(abs(values).max()) > gmpy2.mpfr(format.largest):
             grain = size
         unavoidable = max(sensitivity * u, grain)
-        tolerated = max(noticeable(self.arithmetic) * size, SLACK * unavoidable)
+        tolerated = max(
+            min(leniency * noticeable(self.arithmetic), 0.5) * size, leniency * SLACK * unavoidable
+        )
         return Part(
             places,
             digits(error, size, self.limit),
@@ -142,4 +144,6 @@ class Conditioning:
         excess = np.minimum(self._relative[lost], 1) / expected * (sizes <= highest)
         order = np.argsort(-excess.astype(float), kind="stable")[:SUSPECTS]
         suspects = (int(lost[k]) for k in order if excess[k] > SLACK * self.arithmetic.u / 2)
-        return next((x for k in suspects if (x := self.part(slice(k, k + 1))).is_unstable), None)
+        leniency = 1 + 2 * math.log10(len(truth.nodes))  # Of many elements, one is always unlucky.
+        parts = (self.part(slice(k, k + 1), leniency) for k in suspects)
+        return next((part for part in parts if part.is_unstable), None)

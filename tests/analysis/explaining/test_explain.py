@@ -162,6 +162,12 @@ def test_one_bad_element_makes_an_array_unstable(size):
     assert (found.worst_digits, found.verdict) == (0, "unstable")
 
 
+def test_the_unluckiest_of_many_elements_does_not():
+    found = single(lambda A: A @ A, np.random.default_rng(0).random((300, 300)))
+    assert found.worst_digits < found.digits - 0.6
+    assert found.verdict == "accurate"
+
+
 def test_elements_that_are_truly_zero_are_left_out():
     def gram(A):
         Q, _ = np.linalg.qr(A)
