@@ -222,14 +222,17 @@ def fold(
             return refusal
     job = events, start, span, scratch(TILE), variant
     capacity = 8 * TILE // width
-    across = 1 if alone or chained else min(lanes, capacity if table[COST] <= width else 64)
+    across = 1 if alone or chained else min(lanes, capacity if table[COST] <= width else 128)
     height, blocks = capacity // across, -(-lanes // across)
+    height -= height % 8 if height > 8 else 0  # Transposing takes eight rows at a time.
     tasks = count_planes(table, rank) * blocks
     for task in range(tasks * part // parts, tasks * (part + 1) // parts):
         locate(table, rank, (out, x, y, x), task // blocks, at)
         j = task % blocks * across
         columns = min(across, lanes - j)
         line = width * columns
+        # Rows of sums go down in memory: a kernel that writes just past what it reads is scalar.
+        pitch = line if across == 1 else -line
         for i in range(0, length, height):
             rows = min(height, length - i)
             a = b = terms = gather(place(table, at, FIRST, i, j), rows, columns, xs, width, copier)
@@ -239,28 +242,27 @@ def fold(
             if multiply and not (fused and i):
                 terms = products
                 run(multiply, job, (products, a, b, a), positions, 1 if fused else rows, columns)
-            k = 0
+            k, top = 0, sums if pitch > 0 else sums + (rows - 1) * line
+            partial = top, pitch, width, width
             if i == 0:
-                start_of = packed(terms, columns, width)
-                copy(packed(sums, columns, width), start_of, 1, columns, copier)
+                copy(partial, packed(terms, columns, width), 1, columns, copier)
                 k = 1
             while k < rows:
-                before = sums + (k - 1) * line if k else totals
+                before = top + (k - 1) * pitch if k else totals
                 if alone:
                     total, done = floats_at(before)[0], k
                     k = running_sum(recipe, total, floats_at(terms), floats_at(sums), k, rows)
                     if k > done:
                         continue
                 step, count = k * line, rows - k if chained and k else 1
-                operands = sums + step, before, terms + step, before
+                operands = top + k * pitch, before, terms + step, before
                 if fused:
-                    operands = sums + step, a + step, b + step, before
+                    operands = top + k * pitch, a + step, b + step, before
                 run(combine, job, operands, (origin + k * down + 1, down, right, 0), count, columns)
                 k += count
             if scans:
-                target = place(table, at, OUT, i, j)
-                copy(target, packed(sums, columns, width), rows, columns, copier)
-            totals, sums, spare = sums + (rows - 1) * line, spare, sums
+                copy(place(table, at, OUT, i, j), partial, rows, columns, copier)
+            totals, sums, spare = top + (rows - 1) * pitch, spare, sums
         if not scans:
             copy(place(table, at, OUT, 0, j), packed(totals, columns, width), 1, columns, copier)
     return 0

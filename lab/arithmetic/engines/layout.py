@@ -31,7 +31,7 @@ def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
     if z is not x:
         return _like(kinds[max(size, z.size) >= MANY], x, y, z)
     kind = kinds[size >= MANY]
-    if len(shape) < 2 or (x.flags.c_contiguous and y.flags.c_contiguous):
+    if len(shape) < 2 or (x.flags.c_contiguous and (len(other) < 2 or y.flags.c_contiguous)):
         out = empty(shape, kind)
     else:
         out = _like(kind, x, y)
