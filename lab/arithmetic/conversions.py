@@ -70,22 +70,22 @@ def out_of_range(negative: bool, exponent: int, reach: int = BINARY_RANGE) -> Ex
     return (-1) ** negative * gmpy2.mpq(2) ** (reach if exponent > 0 else -reach)
 
 
-def ratio(number: Any) -> tuple[int, int]:
+def ratio(number: object) -> tuple[int, int]:
     """The numerator and the denominator of a finite number."""
     value = number if hasattr(number, "as_integer_ratio") else exact(number)
     top, bottom = value.as_integer_ratio()
     return int(top), int(bottom)
 
 
-def to_fraction(number: Any) -> Fraction:
+def to_fraction(number: object) -> Fraction:
     return Fraction(*ratio(number))
 
 
-def to_flint(number: Any) -> Flint:
+def to_flint(number: object) -> Flint:
     return fmpq(*ratio(number))
 
 
-def to_float(number: Any) -> float:
+def to_float(number: object) -> float:
     """The nearest float64, which may be infinite."""
     value = number if isinstance(number, (float, Decimal)) else exact(number)
     if isinstance(value, float | Decimal):
@@ -100,7 +100,7 @@ def to_mpfr(value: Exact, bits: int) -> Any:
     return gmpy2.mpfr(value, bits, gmpy2.context())
 
 
-def _leading_bits(top: Any, bottom: Any, bits: int) -> tuple[int, int]:
+def _leading_bits(top: int, bottom: int, bits: int) -> tuple[int, int]:
     """The mantissa and the exponent of a fraction, cut to at least `bits` bits."""
     shift = max(bits + bottom.bit_length() - top.bit_length(), 0)
     return int((top << shift) // bottom), -shift
@@ -114,7 +114,7 @@ def shortened(number: object) -> object:
     return gmpy2.mpq(mantissa, 1 << -exponent)
 
 
-def to_mpmath(number: Any, mp: Any, bits: int | None = None) -> Mpf:
+def to_mpmath(number: object, mp: Any, bits: int | None = None) -> Mpf:
     """A number of the mpmath context `mp`, with its precision or with `bits`."""
     from mpmath.libmp import from_man_exp  # Arrays alone never need mpmath.
 

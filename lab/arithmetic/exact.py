@@ -68,7 +68,7 @@ def as_numbers(values: Numbers) -> Exacts:
     return numbers.astype(float, copy=not numbers.flags.aligned)  # Kernels step by whole floats.
 
 
-def each(function: Callable[..., Any], *operands: Any) -> Any:
+def each(function: Callable[..., object], *operands: object) -> Any:
     """Apply a function of single numbers to broadcast operands."""
     with np.errstate(all="ignore"):
         return np.frompyfunc(function, len(operands), 1)(*operands)

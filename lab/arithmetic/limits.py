@@ -1,12 +1,14 @@
 """`lab.finfo`: what `np.finfo` says of a type, for any format."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 
 from lab.arithmetic.arrays import Array, array
 from lab.arithmetic.encoding import exponent_width
+from lab.arithmetic.exact import each
 from lab.arithmetic.settings import ArithmeticLike, as_arithmetic
 
 MOST_NUMBERS = 1 << 20
@@ -89,14 +91,14 @@ class finfo:
             raise ValueError(
                 f"{format} has too many numbers to list; the limit is {MOST_NUMBERS:,}"
             )
-        steps = [(k, exponents[0]) for k in range(1, first)] if self.arithmetic.subnormals else []
-        steps += [(k, exponent) for exponent in exponents for k in range(first, radix * first)]
-        last = format.largest / Fraction(radix) ** int(exponents[-1])
-        del steps[len(steps) - int(radix * first - 1 - last) :]  # Their bits mean inf or NaN.
+        below = np.arange(1, first if self.arithmetic.subnormals else 1)
+        normal, powers = np.meshgrid(np.arange(first, radix * first), exponents)
+        steps, powers = np.append(below, normal), np.append(0 * below + exponents[0], powers)
         if radix == 2:
-            sizes = array(np.ldexp(*np.transpose(steps)), self.arithmetic)
+            floats = np.ldexp(steps, powers)  # The last may be the code of inf or NaN.
+            sizes = array(floats[floats <= float(format.largest)], self.arithmetic)
         else:
-            sizes = array([f"{k}e{exponent}" for k, exponent in steps], self.arithmetic)
+            sizes = array(each(lambda k, e: Decimal(f"{k}e{e}"), steps, powers), self.arithmetic)
         return np.hstack([-sizes[::-1], 0, sizes])
 
     def __repr__(self) -> str:

@@ -77,6 +77,13 @@ def test_bits_of_wider_formats():
     assert lab.array(np.ones((2, 0, 3)), "half").bits().shape == (2, 0, 3)
 
 
+def test_a_decimal_format_lists_its_numbers():
+    numbers = lab.finfo("dec1").numbers()
+    assert len(numbers) == 2 * 9 * (6144 + 6143 + 1) + 1
+    assert numbers[-1] == lab.finfo("dec1").max == "9e6144"
+    assert numbers[len(numbers) // 2 + 2] == "2e-6143"
+
+
 def test_what_has_no_bits_or_no_list_is_refused():
     with pytest.raises(TypeError, match="decimal"):
         lab.array(1, "dec4").bits()

@@ -131,7 +131,7 @@ _indices: Callable[[Callable[..., object]], Callable[..., Integers]] = _method
 _truths: Callable[[Callable[..., object]], Callable[..., Mask]] = _method
 
 
-def _extreme(function: Callable[..., Any]) -> Callable[..., Array]:
+def _extreme(function: Callable[..., object]) -> Callable[..., Array]:
     """`max` or `min`. Solvers call them at every step, so an axis alone skips the dispatch."""
 
     def method(self: Array, *args: object, **kwargs: object) -> Array:
@@ -143,7 +143,7 @@ def _extreme(function: Callable[..., Any]) -> Callable[..., Array]:
     return method
 
 
-def _place(function: Callable[..., Any]) -> Callable[..., Integers]:
+def _place(function: Callable[..., object]) -> Callable[..., Integers]:
     """`argmax` or `argmin`, which ask only about the order."""
 
     def method(self: Array, *args: object, **kwargs: object) -> Integers:

@@ -131,7 +131,7 @@ def _table(entries: str, run: Runner) -> dict[Function, Function]:
 
 def _full_like(
     a: Array,
-    fill_value: Any,
+    fill_value: Numbers,
     dtype: DTypeLike | None = None,
     order: Order = "K",
     subok: bool = True,
