@@ -1,8 +1,7 @@
 """Classic test matrices, in float64."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 import lab
 from lab.data.portable import Floats, function, log_spaced, product
@@ -18,7 +17,7 @@ def orthonormal(m: int, n: int, rng: np.random.Generator) -> Floats:
     return np.asarray(Q)
 
 
-def with_singular_values(m: int, values: Any, rng: np.random.Generator) -> Floats:
+def with_singular_values(m: int, values: ArrayLike, rng: np.random.Generator) -> Floats:
     """A matrix of m rows with the given singular values and random singular vectors."""
     return _factors(m, np.asarray(values, float), 0, rng)[0]
 
@@ -71,7 +70,7 @@ def wilkinson(n: int) -> Floats:
     return W
 
 
-def vandermonde(t: Any, degree: int) -> Floats:
+def vandermonde(t: ArrayLike, degree: int) -> Floats:
     """The matrix whose columns are the powers 0 to `degree` of t, each rounded once."""
     return function("pow", np.asarray(t)[:, None], np.arange(degree + 1))
 

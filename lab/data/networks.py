@@ -1,19 +1,24 @@
 """A levelling network: benchmarks on a square grid, with height differences between neighbours."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lab.data.portable import Floats
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from lab.arithmetic.kinds import Integers
+
 
 class Network(NamedTuple):
-    A: Any  # sparse: +1 and -1 for each difference, and a last row that fixes benchmark 0
+    A: "csr_array[np.float64]"  # +1 and -1 for each difference; a last row fixes benchmark 0
     b: Floats
     heights: Floats  # the true ones, in metres
     side: int
 
-    def blocks(self, cuts: int) -> Any:
+    def blocks(self, cuts: int) -> "Integers":
         """Helmert blocks between `cuts` lines of junctions (-1) in each direction."""
         lines = np.arange(1, cuts + 1) * self.side // (cuts + 1)
         row, column = np.divmod(np.arange(self.side**2), self.side)

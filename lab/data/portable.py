@@ -3,18 +3,16 @@
 BLAS, LAPACK and vectorised `pow` or `exp` do not, so these go through MPFR or the lab's float64.
 """
 
-from typing import Any
-
 import gmpy2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 import lab
 
 Floats = NDArray[np.float64]
 
 
-def function(name: str, *operands: Any) -> Floats:
+def function(name: str, *operands: ArrayLike) -> Floats:
     """A correctly rounded function, by its name in MPFR: "exp", "sin", "pow" and so on."""
     apply = np.frompyfunc(getattr(gmpy2.ieee(64), name), len(operands), 1)
     return np.asarray(apply(*(np.asarray(x, float) for x in operands)), float)
@@ -33,6 +31,6 @@ def log_spaced(first: float, last: float, count: int) -> Floats:
     return points
 
 
-def product(A: Any, B: Any) -> Floats:
+def product(A: Floats, B: Floats) -> Floats:
     """A @ B with each sum taken from left to right."""
     return np.asarray(lab.array(A, "float64") @ B)
