@@ -55,16 +55,18 @@ class Range(NamedTuple):
             raise ValueError(f"the range of {name}, {low:g} to {high:g}, is outside {format}")
         return cls(max(low, -largest), min(high, largest), least)
 
+    def _level(self, x: float) -> float:
+        return math.copysign(math.log(max(abs(x), self.least)) - math.log(self.least), x)
+
     def at(self, place: float) -> float:
-        base = math.log(self.least)
-        low, high = (
-            math.copysign(math.log(max(abs(x), self.least)) - base, x)
-            for x in (self.low, self.high)
-        )
-        level = low + place * (high - low)
-        return min(
-            max(math.copysign(math.exp(min(abs(level) + base, 709.7)), level), self.low), self.high
-        )
+        level = (1 - place) * self._level(self.low) + place * self._level(self.high)
+        size = math.exp(min(abs(level) + math.log(self.least), 709.7))
+        return min(max(math.copysign(size, level), self.low), self.high)
+
+    def linearly(self, place: float) -> float:
+        """The place of the number that is so far along the range."""
+        x, low = (1 - place) * self.low + place * self.high, self._level(self.low)
+        return (self._level(x) - low) / (self._level(self.high) - low or 1)
 
 
 @dataclass(repr=False)
@@ -215,7 +217,11 @@ def scan(
 
     rng, count = np.random.default_rng(0), SAMPLES * len(ranges)
     strata = np.array([rng.permutation(count) for _ in ranges]).T
-    visit((strata + rng.random(strata.shape)) / count)
+    visit(spread := (strata + rng.random(strata.shape)) / count)
+    if any(each.low <= 0 <= each.high for each in ranges.values()):
+        # Nearly all the exponents of such a range are those of tiny numbers.
+        pairs = (zip(ranges.values(), place, strict=True) for place in spread[: count // 4])
+        visit(np.array([each.linearly(t) for each, t in pair]) for pair in pairs)
     if len(errors) == len(places) and result.worst.verdict == "unknown":
         raise errors[0]
     for k in range(ROUNDS):

@@ -136,6 +136,11 @@ def test_a_scan_keeps_other_arguments_and_covers_the_exponents_of_both_signs():
     assert {"conditioning allows", "unstable"} < set(ax.get_legend_handles_labels()[1])
 
 
+def test_a_range_that_reaches_zero_is_also_tried_at_ordinary_sizes():
+    found = lab.scan(lambda x: np.cosh(x) + np.sinh(x), (-12, 0), arithmetic="float64")
+    assert found.worst.args[0] < -11
+
+
 def test_the_worst_input_is_the_algorithms_and_not_the_problems():
     found = lab.scan(lambda x: np.exp(x / 3) - 1, (1e-4, 250))
     assert found.worst.args[0] < 1e-3
