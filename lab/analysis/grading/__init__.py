@@ -1,1 +1,1 @@
-"""`lab.grade`: is an algorithm backward stable? Each file in `problems/` is one task to set."""
+"""`lab.grade`: is an algorithm stable? Each file in `problems/` is one task to set."""

@@ -2,20 +2,19 @@
 
 import math
 import reprlib
-from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from lab.arithmetic import Array, array
-from lab.arithmetic.kinds import Exacts, Numbers
+from lab.arithmetic.kinds import Numbers
 from lab.reference import digits, solutions
 from lab.reference.rational import ExactProblem
 
 
 class Errors(NamedTuple):
     forward: float  # what the report draws against κ
-    backward: float  # what decides: a stable algorithm leaves a few u, whatever κ is
+    judged: float  # what decides: a stable algorithm leaves a few u, whatever κ is
     part: str = ""  # the worst, if the measure has several
 
 
@@ -59,14 +58,8 @@ def vector(answer: object, A: Array) -> Array:
     raise Misshapen(answer, f"a vector of {n} numbers")
 
 
-def solution_errors(
-    answer: object, A: Array, b: Array, backward: Callable[[ExactProblem, Exacts], float]
-) -> Errors:
-    x, problem = vector(answer, A), ExactProblem(A.exact(), b.exact())
-    if not np.isfinite(x).all():
-        return NO_DIGITS
-    true = list(map(digits.as_fraction, problem.x))
-    return Errors(digits.error(x, true), backward(problem, x.exact()))
+def solution_error(x: Array, problem: ExactProblem) -> float:
+    return digits.error(x, list(map(digits.as_fraction, problem.x)))
 
 
 def matrix_condition(A: Array, *others: Array) -> float:

@@ -17,7 +17,7 @@ from lab.arithmetic.kinds import Floats
 
 class Family(NamedTuple):
     name: str
-    advice: str  # for someone whose function fails on it
+    advice: str = ""  # for someone whose function fails on it
 
 
 class Case(NamedTuple):
@@ -25,10 +25,11 @@ class Case(NamedTuple):
     arguments: tuple[Floats, ...]
 
 
-EASY = Family("easy", "")
-GROWING = Family("growing κ", "")  # The report draws this one.
-SHIFTED = Family("shifted data", "")
-LAUCHLI = Family("Läuchli", "")
+EASY = Family("easy")
+GROWING = Family("growing κ")  # The report draws this one.
+NEARLY_SINGULAR = Family("nearly singular")
+SHIFTED = Family("shifted data")
+LAUCHLI = Family("Läuchli")
 TRIANGULAR = Family(
     "nearly triangular",
     "If it uses reflections, check that the sign in v = x ± ‖x‖e₁ is that of x₁.",
@@ -91,6 +92,8 @@ def tall_matrices(rng: Generator, u: float) -> Iterator[tuple[Family, Floats]]:
         yield EASY, conditioned(rng, m, n, 3)
     for kappa in ladder(u):
         yield GROWING, conditioned(rng, 8, 4, kappa)
+        for m, n in (3, 2), (4, 2), (4, 3):
+            yield NEARLY_SINGULAR, conditioned(rng, m, n, kappa)
         yield SHIFTED, shifted(rng, 4, kappa)
         yield LAUCHLI, centring(kappa) * np.vstack([np.ones(3), np.eye(3) / kappa])
     for m, n in (3, 2), (4, 3):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Verdict: TypeAlias = Literal["stable", "unstable", "wrong", "mixed", "error", "unknown"]
 Argument: TypeAlias = Floats | list[float] | list[list[float]]
 
-COLUMNS = "family", "shape", "cond", "error", "backward_error", "limit", "passed", "note"
+COLUMNS = "family", "shape", "cond", "error", "judged_error", "limit", "passed", "note"
 SATURATED = 0.1  # An error this large has stopped growing with κ.
 
 
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
     arguments: tuple[Argument, ...]
     shape: Shape
     cond: float
-    limit: float  # on the backward error
+    limit: float  # on the judged error
     errors: Errors
     trouble: str = ""  # what it did instead of answering
     raised: bool = False
@@ -49,7 +49,7 @@ class Trial(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.errors.backward <= self.limit
+        return self.errors.judged <= self.limit
 
 
 class Section(NamedTuple):
@@ -102,7 +102,7 @@ class Grade:
     @property
     def scored(self) -> Sequence[Trial]:
         """The trials whose errors say something about the format."""
-        return self.trials if self.verdict in ("stable", "unstable") else ()
+        return self.trials if self.verdict in ("stable", "unstable", "unknown") else ()
 
     @property
     def curve(self) -> list[tuple[float, float]]:
@@ -133,11 +133,9 @@ class Grade:
         u, measure, rows = self.arithmetic.u, problems.named(self.problem).MEASURE, []
         for family in dict.fromkeys(x.family for x in self.trials):
             own = [x for x in self.trials if x.family == family]
-            worst = max(own, key=lambda x: x.errors.backward / x.limit)
+            worst = max(own, key=lambda x: x.errors.judged / x.limit)
             passed = f"{sum(x.passed for x in own)} of {len(own)}"
-            rows.append(
-                (family.name, passed, _in_u(worst.errors.backward, u), _in_u(worst.limit, u))
-            )
+            rows.append((family.name, passed, _in_u(worst.errors.judged, u), _in_u(worst.limit, u)))
         curve = [tuple(map(_short, (k, error, u * k, u * k * k))) for k, error in self.curve]
         slope = "" if math.isnan(self.slope) else f" The fitted slope is {self.slope:z.1f}."
         return [

@@ -18,7 +18,8 @@ from lab.arithmetic import Arithmetic, ArithmeticLike, Format, array, as_arithme
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation.places import Refused
 
-ROOM = 10  # A backward error may be this many u for each row and each column.
+ROOM = 10  # The judged error may be this many u for each row and each column.
+DOUBT = 2  # Up to this many times the limit, it may be bad luck or a large constant.
 WRONG = 1e-3  # On an easy input, rounding accounts for no more than this.
 LARGEST_U = 1e-6  # The mildest known mistake costs a factor of 1/√u, which must dwarf the room.
 
@@ -31,7 +32,7 @@ def grade(
     seed: int = 0,
     seconds: float = 30,
 ) -> Grade:
-    """Whether `function` is a backward stable algorithm for "lstsq", "solve", "qr" or "variance".
+    """Whether `function` is a stable algorithm for "lstsq", "solve", "qr" or "variance".
 
     It runs under `emulate` on inputs that `seed` fixes, for at most `seconds` in all. The result
     prints as a report, and is true only if the verdict is `stable`.
@@ -120,7 +121,7 @@ class _Exam:
 
     @staticmethod
     def _faults(easy: list[Trial]) -> tuple[int, int]:
-        return sum(x.errors.backward > WRONG for x in easy), sum(x.raised for x in easy)
+        return sum(x.errors.forward > WRONG for x in easy), sum(x.raised for x in easy)
 
     def _trial(self, case: Case, as_lists: bool) -> Trial:
         if time.monotonic() > self.deadline:  # The function has caught its interruption.
@@ -157,11 +158,16 @@ class _Exam:
         if places := "; ".join(dict.fromkeys(map(str, self.run.outside))):
             reason = f"It left {self.arithmetic} at {places}, so its errors are not that format's."
             return "mixed", reason, None
-        if trial := next((x for x in easy if x.errors.backward > WRONG), None):
+        if trial := next((x for x in easy if x.errors.forward > WRONG), None):
             sizes = f"{trial.errors.part or 'the relative error'} is {trial.errors.forward:.1e}"
             what = _no_answer(trial) or f"{sizes}, which rounding does not explain"
             return "wrong", f"On an easy input {what}.", trial
         count, measure = len(self.trials), self.problem.MEASURE
+        if 1 < (excess := max(x.errors.judged / x.limit for x in self.trials)) <= DOUBT:
+            reason = (
+                f"Its {measure} reached {excess:.1f} times the limit, which is too close to call."
+            )
+            return "unknown", f"{reason} A format with more digits may tell.", None
         if failures := [x for x in self.trials if not x.passed]:
             trial = max(failures, key=_tellingness)
             sentences = (
@@ -169,19 +175,19 @@ class _Exam:
                 *_account(trial, measure),
             )
             return "unstable", " ".join(sentences), trial
-        worst = max(x.errors.backward for x in self.trials) / self.arithmetic.u
+        worst = max(x.errors.judged for x in self.trials) / self.arithmetic.u
         return "stable", f"On all {count} inputs its {measure} was at most {worst:.1f} u.", None
 
 
 def _no_answer(trial: Trial) -> str:
-    if trial.errors.backward < math.inf:
+    if trial.errors.judged < math.inf:
         return ""
     return f"it {trial.trouble.rstrip('.') or 'returned an infinity or a NaN'}"
 
 
 def _account(trial: Trial, measure: str) -> Iterator[str]:
-    forward, backward, part = trial.errors
-    sizes = f"is {backward:.1e}, where a stable algorithm stays under {trial.limit:.1e}"
+    forward, judged, part = trial.errors
+    sizes = f"is {judged:.1e}, where a stable algorithm stays under {trial.limit:.1e}"
     what = _no_answer(trial) or f"{part or f'the {measure}'} {sizes}"
     yield f"On the witness ({trial.family.name}, κ = {trial.cond:.2g}) {what}."
     if not part and forward < min(trial.limit * trial.cond, SATURATED):
@@ -193,5 +199,5 @@ def _account(trial: Trial, measure: str) -> Iterator[str]:
 
 def _tellingness(trial: Trial) -> tuple[object, ...]:
     """A witness should fail beyond doubt, give numbers to look at, and be small."""
-    excess = trial.errors.backward / trial.limit
+    excess = trial.errors.judged / trial.limit
     return min(excess, 3), excess < math.inf, min(excess, 10), -math.prod(trial.shape), excess

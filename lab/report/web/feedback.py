@@ -25,14 +25,14 @@ class Figures(NamedTuple):
     verdict: str
     inputs: int | None
     passed: int | None
-    backward_error_in_u: float | None  # the worst
+    worst_in_u: float | None  # of the errors that are judged
     slope: float | None
     library_calls: str
     reason: str
 
 
 def figures(grade: Grade) -> Figures:
-    errors = [x.errors.backward / grade.arithmetic.u for x in grade.scored]
+    errors = [x.errors.judged / grade.arithmetic.u for x in grade.scored]
     return Figures(
         grade.verdict,
         len(errors) or None,

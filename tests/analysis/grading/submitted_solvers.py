@@ -331,7 +331,8 @@ def seminormal(A, b):
     return back(R, sla.solve_triangular(R, A.T @ b, trans="T"))
 
 
-@labelled("unstable", "lstsq")
+@labelled("stable", "lstsq")
+@labelled("unstable", "solve")
 def explicit_pseudoinverse(A, b):
     return np.linalg.pinv(A) @ b
 

@@ -71,6 +71,16 @@ def test_the_table_agrees_with_a_measure_in_fractions():
     assert row["cond"] == pytest.approx(np.linalg.norm(x) / np.linalg.norm(x - x.mean()))
 
 
+def test_a_large_residual_excuses_kappa_squared():
+    grade = lab.grade(solvers.householder, "lstsq", "float64")
+    trial = next(x for x in grade.trials if x.family.name == "large residual" and x.cond > 500)
+    A, b = trial.arguments
+    x, (squares,), _, s = np.linalg.lstsq(A, b)
+    scale = trial.cond + trial.cond**2 * np.sqrt(squares) / (s[0] * np.linalg.norm(x))
+    assert trial.errors.forward / trial.errors.judged == pytest.approx(scale)
+    assert scale > 50 * trial.cond
+
+
 def test_the_report_has_what_explain_says_of_the_witness():
     grade = lab.grade(factors.one_pass, "variance")
     assert repr(lab.explain(factors.one_pass, *grade.witness, arithmetic="float32")) in repr(grade)

@@ -55,7 +55,7 @@ def test_the_verdict_is_the_textbooks_with_room_to_spare(problem, function, verd
         grade = lab.grade(function, problem, format, seed=seed)
         assert grade.verdict == verdict, grade.reason
         if grade.scored:
-            assert not 1 / 3 < max(x.errors.backward / x.limit for x in grade.trials) < 3
+            assert not 1 / 3 < max(x.errors.judged / x.limit for x in grade.trials) < 3
 
 
 def test_fncbooks_householder_fails_only_where_the_sign_of_zero_is_zero():
@@ -89,3 +89,11 @@ def test_a_format_that_cannot_tell_gives_no_verdict(format, reason):
     grade = lab.grade(submitted_solvers.householder, "lstsq", format)
     assert (grade.verdict, bool(grade), grade.witness) == ("unknown", False, None)
     assert reason in repr(grade)
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(0.7, "stable"), (1.6, "unknown"), (3, "unstable")])
+def test_an_error_just_over_the_limit_is_too_close_to_call(share, verdict):
+    def spoilt(x):
+        return np.var(x) * (1 + share * 10 * len(x) * 2**-24)
+
+    assert lab.grade(spoilt, "variance").verdict == verdict

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from lab.analysis.grading.answers import Errors, matrix_condition, solution_errors
+from lab.analysis.grading.answers import Errors, matrix_condition, solution_error, vector
 from lab.analysis.grading.families import EASY, GROWING, Case, Family, orthonormal, tall_matrices
 from lab.arithmetic import Array
 from lab.reference.digits import root
+from lab.reference.rational import ExactProblem
 
 ARGUMENTS = "A", "b"
-MEASURE = "backward error"
-LARGE_RESIDUAL = Family("large residual", "")
+MEASURE = "scaled error"
+LARGE_RESIDUAL = Family("large residual")
 
 condition = matrix_condition
 
@@ -29,5 +30,8 @@ def cases(rng: Generator, u: float) -> Iterator[Case]:
 
 
 def measure(answer: object, A: Array, b: Array) -> Errors:
-    """The backward error is Karlson and Waldén's."""
-    return solution_errors(answer, A, b, lambda exact, x: root(exact.backward_error_squared(x)))
+    """The error over κ + κ² ‖r‖ / (‖A‖ ‖x‖), the factor by which Wedin's bound magnifies u."""
+    problem, kappa = ExactProblem(A.exact(), b.exact()), condition(A)
+    error, x = solution_error(vector(answer, A), problem), np.array(problem.x)
+    ratio = root(problem.residual_squared(x) / (x @ x)) / float(np.linalg.norm(problem.floats, 2))
+    return Errors(error, error / (kappa + kappa**2 * ratio))

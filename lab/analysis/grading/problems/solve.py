@@ -6,16 +6,16 @@ import numpy as np
 from numpy.random import Generator
 
 from lab.analysis.grading import families
-from lab.analysis.grading.answers import Errors, matrix_condition, solution_errors
+from lab.analysis.grading.answers import NO_DIGITS, Errors, matrix_condition, solution_error, vector
 from lab.analysis.grading.families import Case, Family, conditioned
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Floats
+from lab.reference.rational import ExactProblem
 from lab.reference.solutions import relative_residual
 
 ARGUMENTS = "A", "b"
 MEASURE = "backward error"
 TINY = Family("tiny pivot", "At each step, pivot on the entry that is then largest in size.")
-NEARLY_SINGULAR = Family("nearly singular", "")
 TRIANGLE = Family("ill-conditioned triangle", "Back substitution is stable; Gauss-Jordan is not.")
 
 condition = matrix_condition
@@ -64,7 +64,7 @@ def matrices(rng: Generator, u: float) -> Iterator[tuple[Family, Floats]]:
         yield families.SHIFTED, families.shifted(rng, 2, kappa)
         for n in 2, 3, 4:
             yield TRIANGLE, peters_wilkinson(rng, n + 1, kappa)
-            yield NEARLY_SINGULAR, conditioned(rng, n, n, kappa)
+            yield families.NEARLY_SINGULAR, conditioned(rng, n, n, kappa)
         for n, row, sign in (2, 1, 1), (3, 1, -1), (4, 3, 1):
             yield TINY, tiny_pivot(rng, n, kappa, row, sign)
         for n, row, sign in (2, 1, 1), (3, 2, -1):
@@ -83,4 +83,7 @@ def cases(rng: Generator, u: float) -> Iterator[Case]:
 
 def measure(answer: object, A: Array, b: Array) -> Errors:
     """The backward error is Rigal and Gaches's."""
-    return solution_errors(answer, A, b, relative_residual)
+    x, problem = vector(answer, A), ExactProblem(A.exact(), b.exact())
+    if not np.isfinite(x).all():
+        return NO_DIGITS
+    return Errors(solution_error(x, problem), relative_residual(problem, x.exact()))

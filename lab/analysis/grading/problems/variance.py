@@ -13,7 +13,7 @@ from lab.arithmetic.kinds import Floats
 from lab.reference.digits import error, root
 
 ARGUMENTS = ("x",)
-MEASURE = "backward error"
+MEASURE = "scaled error"
 
 
 def sample(rng: Generator, n: int, kappa: float) -> tuple[Floats]:
@@ -42,7 +42,7 @@ def condition(x: Array) -> float:
 
 
 def measure(answer: object, x: Array) -> Errors:
-    """The answer is one number, so its backward error is its error over κ."""
+    """The error over κ, by the divisor that suits the answer better."""
     found = numbers(answer, x)
     if found is None or found.size != 1:
         raise Misshapen(answer, "one number")
