@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import linear_regression
 from textwrap import fill
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from tabulate import tabulate
 
+from lab.analysis.explaining.explanation import Explanation
 from lab.analysis.grading import problems
 from lab.analysis.grading.answers import Errors
 from lab.analysis.grading.families import GROWING, Family
@@ -28,10 +29,6 @@ Argument: TypeAlias = Floats | list[float] | list[list[float]]
 
 COLUMNS = "family", "shape", "cond", "error", "judged_error", "limit", "passed", "note"
 SATURATED = 0.1  # An error this large has stopped growing with κ.
-
-
-class Explained(Protocol):
-    def _repr_html_(self) -> str: ...
 
 
 class Trial(NamedTuple):
@@ -76,7 +73,7 @@ class Grade:
     trials: Sequence[Trial] = ()
     witness: tuple[Argument, ...] | None = None  # a small input on which it failed
     library_calls: list[str] = field(default_factory=list)  # the ready-made solvers that it called
-    _explain: Callable[[], Explained | None] | None = None
+    _explain: Callable[[], Explanation | None] | None = None
 
     def __bool__(self) -> bool:
         if self.verdict != "stable" and "PYTEST_CURRENT_TEST" in os.environ:
@@ -95,7 +92,7 @@ class Grade:
         return pd.DataFrame(rows, columns=list(COLUMNS))
 
     @cached_property
-    def explanation(self) -> Explained | None:
+    def explanation(self) -> Explanation | None:
         """What `lab.explain` says of an unstable function's witness, unless it raises on that."""
         return self._explain() if self._explain else None
 

@@ -3,16 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from functools import cache, partial
 
 import numpy as np
 
+from lab.analysis.explaining.explanation import Explanation
 from lab.analysis.explaining.verdicts import explain
 from lab.analysis.grading import problems
 from lab.analysis.grading.answers import NO_DIGITS, Misshapen
 from lab.analysis.grading.families import EASY, Case
-from lab.analysis.grading.report import SATURATED, Argument, Explained, Grade, Trial, Verdict
+from lab.analysis.grading.report import SATURATED, Argument, Grade, Trial, Verdict
 from lab.analysis.grading.watching import OutOfTime, confined, described, watched
 from lab.arithmetic import Arithmetic, ArithmeticLike, Format, array, as_arithmetic
 from lab.arithmetic.arrays.signatures import Function
@@ -88,11 +88,10 @@ def _warm_up(format: Format) -> None:
 
 def _explained(
     function: Function, witness: Sequence[Argument], arithmetic: Arithmetic, seconds: float
-) -> Explained | None:
-    copies = deepcopy(witness)
+) -> Explanation | None:
 
     try:
-        return confined(partial(explain, function, *copies, arithmetic=arithmetic), seconds)
+        return confined(partial(explain, function, *witness, arithmetic=arithmetic), seconds)
     except (Exception, SystemExit, OutOfTime):  # The function may well raise on its witness.
         return None
 
@@ -198,6 +197,7 @@ def _account(trial: Trial, measure: str) -> Iterator[str]:
 
 
 def _tellingness(trial: Trial) -> tuple[object, ...]:
-    """A witness should fail beyond doubt, give numbers to look at, and be small."""
+    """A witness should fail beyond doubt, keep a digit or so to look at, and be small."""
     excess = trial.errors.judged / trial.limit
-    return min(excess, 3), excess < math.inf, min(excess, 10), -math.prod(trial.shape), excess
+    telling = excess < math.inf, trial.errors.forward < SATURATED
+    return min(excess, 3), *telling, min(excess, 10), -math.prod(trial.shape), excess
