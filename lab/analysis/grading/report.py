@@ -118,6 +118,11 @@ class Grade:
 
     def remarks(self) -> list[str]:
         remarks = [self.reason]
+        if self.explanation is not None and self.explanation.verdict == "ill-conditioned":
+            remarks.append(
+                "lab.explain asks only how far the answer is from the exact one, "
+                "so it does not see this fault."
+            )
         if self.library_calls:
             remarks.append(f"It called {', '.join(self.library_calls)}.")
         if self.trials and isinstance(self.trials[0].arguments[0], list):

@@ -81,6 +81,12 @@ def test_a_large_residual_excuses_kappa_squared():
     assert scale > 50 * trial.cond
 
 
+def test_the_report_says_why_explain_excuses_an_inverse():
+    grade = lab.grade(solvers.explicit_inverse, "solve")
+    assert grade.explanation.verdict == "ill-conditioned"
+    assert "does not see this fault" in " ".join(repr(grade).split())
+
+
 def test_the_report_has_what_explain_says_of_the_witness():
     grade = lab.grade(factors.one_pass, "variance")
     assert repr(lab.explain(factors.one_pass, *grade.witness, arithmetic="float32")) in repr(grade)
