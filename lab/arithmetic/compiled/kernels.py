@@ -21,6 +21,7 @@ from lab.arithmetic.compiled.machine import (
     floats_at,
     frexp,
     from_bits,
+    has_mask_registers,
     integers_at,
     ldexp,
     record_reader,
@@ -79,6 +80,8 @@ def quick_kernel(operation: int, mode: int, variant: int, one_zero: bool) -> int
     name = f"{codes.OPERATIONS[operation]}_{mode}_{variant}_{one_zero:d}"
     few, zero = mode == codes.FEW_BITS, 0.0 if one_zero else -0.0
     mode = codes.STOCHASTIC if few else mode
+    # Without mask registers, flags are quickest if they are as wide as the float64s they describe.
+    nothing = False if mode == codes.NEAREST_IN_SINGLES or has_mask_registers() else 0
     given = narrow and operation != codes.CONVERT  # whether the operands are narrow too
 
     def kernel(
@@ -88,7 +91,7 @@ def quick_kernel(operation: int, mode: int, variant: int, one_zero: bool) -> int
         recipe = recipe_at(address)
         grid = Grid(recipe.normal, recipe.least, recipe.epsilon, recipe.levels if few else 0.0)
         key, shifter, largest = recipe.key, recipe.shifter, recipe.largest
-        unusual, left, absorbed = False, 0, 0
+        unusual, left, absorbed = nothing, 0, 0
         for i in range(n):
             x, y, z = load(first, i, given), load(second, i, given), load(third, i, given)
             step = operation

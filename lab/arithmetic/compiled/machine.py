@@ -12,7 +12,7 @@ import gmpy2
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, overload
 
 from lab.arithmetic.compiled.compiler import OPTIONS, Function, inlined
@@ -100,6 +100,10 @@ def _call(typing: object, address: object, arguments: Sized) -> Typed:
         return builder.call(function, cgutils.unpack_tuple(builder, values[1]))
 
     return INTEGER(INTEGER, types.UniTuple(INTEGER, len(arguments))), emit
+
+
+def has_mask_registers() -> bool:
+    return "+avx512f" in codegen.get_host_cpu_features()
 
 
 def pointer_to(width: int) -> Callable[[int], Pointer[float]]:
