@@ -96,7 +96,7 @@ def experiment(run: Callable[..., "Result"]) -> click.Command:
 
         require_writable(out)
         started = time.perf_counter()
-        with matplotlib.rc_context({"font.size": 13, "axes.titlesize": 15, "legend.fontsize": 13}):
+        with matplotlib.rc_context({"font.size": 13, "axes.titlesize": 15, "lines.linewidth": 2}):
             run(**options).save(out, name, question(name, docstring), _command_line(name, options))
         click.echo(
             f"{out / name}.md, with its data and plot, in {time.perf_counter() - started:.1f} s"

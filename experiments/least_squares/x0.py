@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+import lab
 from lab.arithmetic import as_arithmetic
 from lab.data.chapter import shifted_line
 from lab.data.portable import Floats
@@ -32,6 +33,24 @@ from lab.report.plots import GREY, groups
 
 SECTION = "6.2"
 METHODS = "sums", "normal", "cgs", "mgs", "householder", "svd", "refined", "centred"
+SHIFT, FORMAT = 1000, "float32"  # of the listing
+
+
+def slope(x: Floats, y: Floats) -> float:
+    n = len(x)
+    sum_x = np.sum(x)
+    sum_y = np.sum(y)
+    sum_xy = np.sum(x * y)
+    sum_xx = np.sum(x * x)
+    top = n * sum_xy - sum_x * sum_y
+    bottom = n * sum_xx - sum_x * sum_x
+    return float(top / bottom)
+
+
+def explained() -> str:
+    """Where the school formula loses its digits, line by line."""
+    A, y = shifted_line(SHIFT)
+    return repr(lab.explain(slope, A[:, 1], y, arithmetic=FORMAT))
 
 
 def trial(shifts: Floats, methods: tuple[str, ...], rng: np.random.Generator, format: str) -> Rows:
@@ -113,8 +132,12 @@ def run(
     tables = [rates, *LINES.tables(data, typical, "Correct digits of the slope")]
     problem = f"""{LINE_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} The condition number κ, here about 2
         X₀, is the factor by which the problem can magnify it. {methods_defined(methods)}"""
-    shown = data.drop(columns="data_overflow")
-    return Result(shown, finding, tables, figure, explorer(data, typical), problem=problem)
+    listing = explained() if "sums" in methods else ""
+    if listing:
+        problem += f""" Under the figure, lab.explain follows sums line by line, at X₀ = {SHIFT} in
+            {FORMAT}."""
+    shown, sliders = data.drop(columns="data_overflow"), explorer(data, typical)
+    return Result(shown, finding, tables, figure, sliders, problem=problem, listing=listing)
 
 
 if __name__ == "__main__":

@@ -20,9 +20,9 @@ from lab.experiments.least_squares._chapter import LINE_PROBLEM, LINES, shift_op
 from lab.experiments.least_squares._conditioning import rows_of
 from lab.experiments.least_squares._families import settings_between
 from lab.fitting.problem import Problem
-from lab.report import Result, Table, colour, legend
+from lab.report import Result, Table, colour
 from lab.report.cells import cell_text
-from lab.report.plots import GREY, GUIDE, format_panels, groups
+from lab.report.plots import GUIDE, format_panels, groups, label_ends
 from lab.report.tables import by_decade, pivot
 
 SECTION = "6.2"
@@ -71,7 +71,7 @@ def run(
     for ax, name, rows in panels:
         u = as_arithmetic(name).u
         ax.set(xscale="log", yscale="log", ylim=(u / 100, 30 * u**-0.12))
-        ax.set(xlabel="X₀", ylabel="relative error of the slope")
+        ax.set(xlim=(start, stop), xlabel="X₀", ylabel="relative error of the slope")
         for k, (method, part) in enumerate(groups(rows, "method")):
             shade, failed = colour(method, k), part["x0"][np.isinf(part["error"])]
             ax.plot(
@@ -79,11 +79,11 @@ def run(
             )
             lane = np.full(len(failed), 0.985 - 0.025 * k)
             ax.plot(failed, lane, "x", color=shade, transform=ax.get_xaxis_transform())
-        ax.plot([], [], "x", color=GREY, label="no answer")
-        ax.axhline(u, linestyle="--", label="unit roundoff", **GUIDE)
+        ax.axhline(u, linestyle="--", label="u", **GUIDE)
+        label_ends(ax)
         frame = pivot(by_decade(rows, "x0"), "x0", "method", cell).rename(columns={"x0": "X₀"})
         tables.append(Table(f"The relative error of the slope in {name}.", frame))
-    legend(figure)
+    figure.supxlabel("A cross means that the method gave no answer.", fontsize="medium")
     finding = " ".join(first_wrong(name, rows) for name, rows in groups(data, "format"))
     problem = f"""{LINE_PROBLEM} The error is relative to the exact slope of the stored points. Each
         X₀ is a single problem, so the lines are ragged. {ROUNDOFF} {methods_defined(methods)}"""

@@ -5,11 +5,12 @@ districts than about cheap ones.
 """
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
+from lab.data.portable import Floats
 from lab.experiments import experiment, housing_option
 from lab.experiments.regression._housing import CAP, HOUSING, SPLIT, study
 from lab.report import Result, Table, legend, panels
@@ -43,14 +44,12 @@ def run(data: Path | None) -> Result:
     )
 
     figure, (actual, band, residuals, spread) = panels(4, height=3.3)
-    dots: dict[str, Any] = {
-        "s": 4,
-        "c": np.where(capped, RED, BLUE),
-        "alpha": 0.35,
-        "linewidths": 0,
-        "rasterized": True,
-    }
-    actual.scatter(y, predicted, **dots)
+
+    def dots(ax: Axes, across: Floats, up: Floats) -> None:
+        shades = np.where(capped, RED, BLUE)
+        ax.scatter(across, up, 5, shades, alpha=0.4, linewidths=0, rasterized=True)
+
+    dots(actual, y, predicted)
     actual.axline((0, 0), slope=1, linestyle="--", **GUIDE)
     actual.set(
         xlabel="actual price",
@@ -61,7 +60,7 @@ def run(data: Path | None) -> Result:
     centres, lows, highs = (
         [np.median(values[rows]) for rows in bins] for values in (middle, low, high)
     )
-    band.scatter(middle, y, **dots)
+    dots(band, middle, y)
     band.fill_between(
         centres, lows, highs, color=GREEN, alpha=0.35, label="10% to 90% quantile, by bins"
     )
@@ -71,7 +70,7 @@ def run(data: Path | None) -> Result:
         title=f"The band holds {inside.mean():.1%}",
     )
     band.set_xlim(*np.percentile(middle, [0.1, 99.9]))  # One prediction is far below zero.
-    residuals.scatter(predicted, errors, **dots)
+    dots(residuals, predicted, errors)
     residuals.axhline(0, linestyle="--", **GUIDE)
     residuals.set(
         xlabel="predicted price", ylabel="actual − predicted", title="The cap draws a straight edge"

@@ -135,8 +135,8 @@ def run() -> Result:
 
     figure, (ax,) = panels(1, height=4.6)
     j = np.arange(1, 81)
-    for name, diagonal in graded.items():
-        ax.plot(j, diagonal, "o", color=colour(name), markersize=4, label=name)
+    for (name, diagonal), size in zip(graded.items(), (9, 4.5), strict=True):
+        ax.plot(j, diagonal, "o", color=colour(name), markersize=size, label=name)
     ax.plot(j, np.ldexp(1.0, -j), linestyle="--", label="singular values", **GUIDE)
     ax.axhline(U**0.5, linestyle="-.", label="√u", **GUIDE)
     ax.axhline(U, linestyle=":", label="u", **GUIDE)

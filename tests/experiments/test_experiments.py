@@ -42,11 +42,11 @@ def test_x0_gives_the_chapters_table(command, tmp_path):
     left = lab.digits(*(lab.reference.lstsq(*problem)[1] for problem in (stored, exact)))
     assert data.loc[("float64", "svd", 1e8), "data_digits"] == pytest.approx(left, abs=1e-3)
 
-    table = next(
-        table
-        for table in Summary.read(tmp_path / "x0.summary.json").tables
-        if "slope in float32" in table.caption
-    )
+    summary = Summary.read(tmp_path / "x0.summary.json")
+    assert summary.listing.startswith("slope in float32: unstable")
+    assert f"has {data.loc[('float32', 'sums', 1e3), 'digits']:.1f} correct" in summary.listing
+    assert ".py" not in summary.listing
+    table = next(table for table in summary.tables if "slope in float32" in table.caption)
     typical, lucky = map(float, table.rows[4][table.columns.index("cgs")].split("/"))
     assert (typical, lucky) == pytest.approx((3, 7.2), abs=0.3)
 

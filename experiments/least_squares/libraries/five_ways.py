@@ -18,7 +18,7 @@ from lab.report.plots import groups
 from lab.solvers import centred_sums
 
 SECTION = "6.8"
-PORTABLE = False  # NumPy's digits move with the BLAS.
+PORTABLE = False  # Another BLAS may be luckier, or less lucky.
 CASES = {"x = 1e6 + i": (1e6, 1), "x = 1e7 + 0.37 i": (1e7, 0.37)}
 
 
@@ -51,7 +51,10 @@ def run(formats: tuple[str, ...]) -> Result:
             fit = Problem(A, y, source.removeprefix("lab ")).solve(
                 centred if method == "centred" else method
             )
-        return {"slope": fit.x[1], **fit.columns(), "digits": fit.coefficient_digits[1]}
+        slope, digits = float(fit.x[1]), fit.coefficient_digits[1]
+        if source == "NumPy":  # Past the first wrong digit, the slope only tells which BLAS ran.
+            slope, digits = float(f"{slope:.{int(digits)}e}"), round(digits, 1)
+        return {"slope": slope, **fit.columns(), "digits": digits}
 
     sources = "NumPy", *(f"lab {name}" for name in formats)
     data = measure(trial, case=CASES, source=sources, method=WAYS)

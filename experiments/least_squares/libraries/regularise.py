@@ -94,7 +94,7 @@ def run(noise: float, seeds: int, formats: tuple[str, ...]) -> Result:
     finding = (
         by_default("It hardly matters. ")
         + f"""At the best τ, the error in {formats[0]} is {valued(first, ".2g")}. At the worst, it
-            is {errors.loc[formats[0]].max():.3g}."""
+            is {errors.loc[formats[0]].max():.4g}."""
     )
     finding += by_default(""" With τ too small, dividing by small singular values blows the noise
         up; with τ too large, the signal is thrown away. The choice of τ matters far more than that
