@@ -28,7 +28,7 @@ from lab.arithmetic.tally import watch
 from lab.emulation.functions import Emulated
 from lab.emulation.machine import Machine
 from lab.emulation.packages import is_followed, package_of
-from lab.emulation.places import Place
+from lab.emulation.places import Place, current_place
 from lab.emulation.values import Value, is_float_array, leaves
 
 Key: TypeAlias = tuple[object, ...]  # the way to a part of a nested value
@@ -91,7 +91,7 @@ class Run:
     outputs: dict[Key, Integers] = field(default_factory=dict)  # the nodes of what was returned
     made_in: dict[Key, Arithmetic] = field(default_factory=dict)  # not for plain integers
     exits: list[Place] = field(default_factory=list)
-    foreign: list[Value] = field(default_factory=list)  # what came back from those
+    foreign: list[Integers | None] = field(default_factory=list)  # None cannot be traced
 
     def tracer(self, engine: Engine) -> Tracer:
         if engine not in self.tracers:
@@ -99,8 +99,14 @@ class Run:
             self.tracers[engine] = Tracer(engine.arithmetic, backing, self.tape)
         return self.tracers[engine]
 
-    def nodes_of(self, x: Array) -> Integers:
-        return np.asarray(data_in(engine_for(x.arithmetic), x))
+    def hear(self, value: Value) -> None:
+        """Note what came back from unfollowed code."""
+        self.exits += filter(None, [current_place()])
+        for x in leaves(value):
+            if x is not None:
+                self.foreign.append(
+                    np.array(data_in(engine_for(x.arithmetic), x)) if isinstance(x, Array) else None
+                )
 
     @property
     def adopted(self) -> list[Engine]:
@@ -236,9 +242,7 @@ class Call:
         args, kwargs = list(map(whole, self.args)), {k: whole(x) for k, x in self.kwargs.items()}
         tape.arguments, tape.expected = len(tape.steps), expected or iter(())
         machine = Machine(self.arithmetic)
-        machine.on_foreign = lambda value: run.foreign.extend(
-            run.nodes_of(x) if isinstance(x, Array) else x for x in leaves(value) if x is not None
-        )
+        machine.on_foreign = run.hear
         emulated, token = Emulated(self.function, machine), observer.set(run.tracer)
         try:
             returned = emulated(*args, **kwargs)
@@ -246,5 +250,5 @@ class Call:
             run.error, returned = error, None
         finally:
             observer.reset(token)
-        run.exits, tape.expected = emulated.unfollowed, iter(())
+        tape.expected = iter(())
         run.finish(returned)

@@ -11,7 +11,7 @@ from lab.analysis.explaining.runs import Breakdown, Call, Key, Run
 from lab.analysis.tracing.operations import Reals, finite
 from lab.analysis.tracing.replay import Path, answered_otherwise, chunks, replayed
 from lab.analysis.tracing.shadows import Shadow, precise_shadow, quick_shadows
-from lab.analysis.tracing.tape import Question, Stop, Tape, indices, read
+from lab.analysis.tracing.tape import Question, Stop, indices, read
 from lab.arithmetic.engines.interface import Data
 from lab.arithmetic.kinds import Integers, Mask
 
@@ -226,18 +226,20 @@ def settled(call: Call, first: Run) -> Truth:
 
 def depends_on_exits(run: Run) -> bool:
     """Whether the result or the path may depend on something that came from unfollowed code."""
-    if not all(isinstance(nodes, np.ndarray) for nodes in run.foreign):
+    if any(nodes is None for nodes in run.foreign):
         return True
-    marked = tainted(run.tape, run.foreign)
+    marked = tainted(run)
     asked = (indices(x) for question in run.tape.questions for x in question.operands)
     return any(marked[nodes].any() for nodes in (*run.outputs.values(), *asked))
 
 
-def tainted(tape: Tape, sources: list[Integers]) -> Mask:
-    marked = np.zeros(tape.size, bool)
-    for nodes in sources:
-        marked[nodes] = nodes != 0
-    for step in tape.steps if sources else ():
+def tainted(run: Run) -> Mask:
+    """The nodes that came from unfollowed code, and all that were made from those."""
+    marked = np.zeros(run.tape.size, bool)
+    for nodes in run.foreign:
+        if nodes is not None:
+            marked[nodes] = nodes != 0
+    for step in run.tape.steps if run.foreign else ():
         if any(marked[indices(x)].any() for x in step.operands):
             marked[indices(step.result)] = True
     return marked

@@ -118,8 +118,9 @@ def _explained(call: Call, run: Run, least_condition: float = 0) -> Explanation:
     found.exits = sorted({table.line_in(place.file, place.line) for place in run.exits})
     found.as_arrays = call.as_arrays
     try:
-        if run.exits and depends_on_exits(run):
-            raise Stop(f"the result depends on unfollowed code, on {sentences.listed(found.exits)}")
+        if run.foreign and depends_on_exits(run):
+            where = f", on {sentences.listed(found.exits)}" if found.exits else ""
+            raise Stop(f"the result depends on code that is not followed{where}")
         truth = settled(call, run)
     except Stop as reason:
         said = [f"The digits are unknown, since {reason}."]
@@ -145,7 +146,7 @@ def _is_between_numbers(fork: Question, run: Run) -> bool:
 
 def _tabulate(run: Run, path: Path, forks: list[Question], table: Table, limit: float) -> None:
     """What depends on unfollowed code, or comes after one of `forks`, has no digits."""
-    unknown = tainted(run.tape, [nodes for nodes in run.foreign if isinstance(nodes, np.ndarray)])
+    unknown = tainted(run)
     if forks and forks[0].after < len(run.tape.steps):
         unknown[run.tape.steps[forks[0].after].first :] = True
     table.fill(path, unknown, limit)

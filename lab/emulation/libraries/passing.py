@@ -15,6 +15,8 @@ import numpy as np
 from lab.arithmetic import Array, Scalar, array, as_arithmetic
 from lab.arithmetic.arrays.core import exit_guard
 from lab.arithmetic.arrays.signatures import Function
+from lab.arithmetic.hardware.microscaling import quantise
+from lab.arithmetic.hardware.tensor_cores import tensor_core
 from lab.emulation.places import refusal
 from lab.emulation.sources import origin_of
 from lab.emulation.values import Value, is_complex, is_float, is_float_array, leaves, mapped, plain
@@ -163,7 +165,14 @@ def _exactly(kind: Function, machine: Machine, *args: Value, **kwargs: Value) ->
     return kind(*args, **kwargs)
 
 
+def _in_hardware(function: Function, machine: Machine, /, *args: Value, **kwargs: Value) -> Value:
+    """These are the lab's own, but one kernel does all their arithmetic, out of sight."""
+    machine.on_foreign(function)
+    return to_the_lab(machine, function, *args, **kwargs)
+
+
 TABLE: dict[object, Function] = {
+    **{function: partial(_in_hardware, function) for function in (quantise, tensor_core)},
     array: _lab_array,
     Fraction: partial(_exactly, Fraction),
     Decimal: partial(_exactly, Decimal),

@@ -113,6 +113,7 @@ def remembering(x):
         (lambda x: lab.native(math.sqrt)(x) + 1, (2.0,)),
         (lambda x: x if lab.native(math.isfinite)(x) else 0, (2.0,)),
         (lambda x: float(Fraction(x) / 3), (2.0,)),
+        (lambda x: lab.quantise(x, "mxfp4_e2m1"), (np.ones(3) / 3,)),
         (lambda x: 1 / (x - x), (np.float64(1),)),
         (lambda x: print(x), (1.0,)),
     ],
