@@ -36,7 +36,7 @@ METHODS = "sums", "normal", "cgs", "mgs", "householder", "svd", "refined", "cent
 SHIFT, FORMAT = 1000, "float32"  # of the listing
 
 
-def slope(x: Floats, y: Floats) -> float:
+def slope(x: Floats, y: Floats) -> np.float64:
     n = len(x)
     sum_x = np.sum(x)
     sum_y = np.sum(y)
@@ -44,7 +44,7 @@ def slope(x: Floats, y: Floats) -> float:
     sum_xx = np.sum(x * x)
     top = n * sum_xy - sum_x * sum_y
     bottom = n * sum_xx - sum_x * sum_x
-    return float(top / bottom)
+    return top / bottom
 
 
 def explained() -> str:

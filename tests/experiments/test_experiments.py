@@ -46,6 +46,7 @@ def test_x0_gives_the_chapters_table(command, tmp_path):
     assert summary.listing.startswith("slope in float32: unstable")
     assert f"has {data.loc[('float32', 'sums', 1e3), 'digits']:.1f} correct" in summary.listing
     assert ".py" not in summary.listing
+    assert "condition number (8.2e+02)" in summary.listing
     table = next(table for table in summary.tables if "slope in float32" in table.caption)
     typical, lucky = map(float, table.rows[4][table.columns.index("cgs")].split("/"))
     assert (typical, lucky) == pytest.approx((3, 7.2), abs=0.3)
@@ -161,7 +162,7 @@ def test_options_go_to_the_experiments_that_have_them_and_into_the_page(command,
         (["x0", "--colour", "red"], 2, "No such option"),
         (["x0", "--points", "0"], 2, "not in the range"),
         (["x0", "--start", "nan"], 2, "not a number"),
-        (["x0", "--format", "half"], 2, "unknown format"),
+        (["x0", "--format", "float17"], 2, "unknown format"),
         (["x0", "--method", "qr"], 2, "unknown method"),
         (["x0", "--start", "9", "--stop", "3"], 1, "must be below"),
         (["nist"], 1, "needs a folder"),
