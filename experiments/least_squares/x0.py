@@ -36,7 +36,7 @@ METHODS = "sums", "normal", "cgs", "mgs", "householder", "svd", "refined", "cent
 SHIFT, FORMAT = 1000, "float32"  # of the listing
 
 
-def slope(x: Floats, y: Floats) -> np.float64:
+def slope(x: Floats, y: Floats) -> float:
     n = len(x)
     sum_x = np.sum(x)
     sum_y = np.sum(y)
