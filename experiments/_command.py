@@ -132,7 +132,7 @@ def _command_line(name: str, options: Mapping[str, object]) -> str:
     return shlex.join(words)
 
 
-def _list_option(
+def list_option(
     name: str, default: Sequence[str], check: Callable[[str], str], help: str
 ) -> Decorator:
     def callback(
@@ -159,7 +159,7 @@ def formats_option(*default: str) -> Decorator:
         return str(as_arithmetic(name))
 
     help = "An arithmetic, such as dec4 or float16:rounding=up."
-    return _list_option("format", default or STANDARD_FORMATS, check, help)
+    return list_option("format", default or STANDARD_FORMATS, check, help)
 
 
 def methods_option(*default: str) -> Decorator:
@@ -173,7 +173,7 @@ def methods_option(*default: str) -> Decorator:
             raise ValueError(f"unknown method {name!r}; choose from {', '.join(known)}")
         return name
 
-    return _list_option("method", default, check, "A least-squares method.")
+    return list_option("method", default, check, "A least-squares method.")
 
 
 def number_option(name: str, default: float, low: float, high: float, help: str) -> Decorator:

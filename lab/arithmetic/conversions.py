@@ -21,7 +21,6 @@ Flint: TypeAlias = Any
 
 # Beyond these exponents a number is out of every named format's range, so its size is irrelevant.
 DECIMAL_RANGE, BINARY_RANGE = 20_000, 70_000
-REFERENCE_BITS = 200  # 60 digits
 
 
 def exact(number: Any, reach: int = BINARY_RANGE) -> Exact:
@@ -106,11 +105,11 @@ def _leading_bits(top: int, bottom: int, bits: int) -> tuple[int, int]:
     return int((top << shift) // bottom), -shift
 
 
-def shortened(number: object) -> object:
-    """FLINT's exact solutions can run to millions of digits, of which the first 60 will do."""
+def shortened(number: object, bits: int) -> object:
+    """FLINT's exact solutions can run to millions of bits, of which the first will do."""
     if not isinstance(number, fmpq):
         return number
-    mantissa, exponent = _leading_bits(number.p, number.q, REFERENCE_BITS)
+    mantissa, exponent = _leading_bits(number.p, number.q, bits)
     return gmpy2.mpq(mantissa, 1 << -exponent)
 
 

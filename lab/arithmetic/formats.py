@@ -9,7 +9,7 @@ from typing import SupportsIndex
 
 from attrs import field, frozen
 
-from lab.arithmetic.conversions import BINARY_RANGE
+from lab.arithmetic.conversions import BINARY_RANGE, to_mpfr
 
 # What a custom format's text says of the special values that it lacks.
 LACKS = {
@@ -18,6 +18,7 @@ LACKS = {
     "no_negative_zero": "has_negative_zero",
 }
 MOST_BITS = 1 << 21  # of a precision, and of an exponent either way
+FLOAT_BITS = 900  # Up to this precision, u and its small multiples are normal floats.
 
 
 def _integer(value: SupportsIndex) -> int:
@@ -70,8 +71,12 @@ class Format:
 
     @property
     def u(self) -> float:
-        """The unit roundoff: the largest relative error of rounding to nearest."""
-        return float(self.epsilon / 2)
+        """The unit roundoff: the largest relative error of rounding to nearest.
+
+        Where a float would underflow, it is an MPFR number, which does a float's arithmetic.
+        """
+        u = self.epsilon / 2
+        return float(u) if self.precision <= FLOAT_BITS else to_mpfr(u, 53)
 
     @property
     def digits(self) -> float:

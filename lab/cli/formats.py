@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lab.experiments._command import _list_option
+from lab.experiments._command import list_option
 
 if TYPE_CHECKING:
     from lab.arithmetic import Arithmetic, Array
@@ -81,7 +81,7 @@ def _storing(given: Given, arithmetic: Arithmetic) -> dict[str, str]:
 
 @click.command(context_settings={"ignore_unknown_options": True})  # A number may be negative.
 @click.argument("number", required=False)
-@_list_option("format", (), str, "Show only this one.")
+@list_option("format", (), str, "Show only this one.")
 def formats(number: str | None, formats: tuple[str, ...]) -> None:
     """Show each format's precision and range, or how it stores NUMBER.
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lab.arithmetic import FORMATS, Arithmetic, ArithmeticLike, Array, as_arithmetic
+from lab.arithmetic import FORMATS, Arithmetic, ArithmeticLike, Array, Format, as_arithmetic
 from lab.arithmetic.kinds import Numbers
 from lab.fitting.fit import Fit
 from lab.fitting.outcome import Outcome
@@ -155,18 +155,17 @@ def _require_square(A: Array, symmetric: bool) -> None:
 
 
 def twice_as_precise(arithmetic: Arithmetic) -> Arithmetic:
-    """The narrowest named format that holds twice the digits, or else the widest there is."""
+    """A format of twice the digits, a named one if possible. Float128 and dec34 stay themselves."""
     format = arithmetic.format
     if format.radix == 10:
-        name = f"dec{min(2 * format.precision + 2, 34)}"
-    else:
-        wide_enough = (
-            name
-            for name in ("float32", "float64")
-            if FORMATS[name].precision >= 2 * format.precision and FORMATS[name].holds(format)
-        )
-        name = next(wide_enough, "float128")
-    return as_arithmetic(name).replace(order=arithmetic.order)
+        return Arithmetic(f"dec{min(2 * format.precision + 2, 34)}", order=arithmetic.order)
+    single, double, quad = (FORMATS[name] for name in ("float32", "float64", "float128"))
+    bits = quad.precision if format == quad else 2 * format.precision
+    wide_enough = (f for f in (single, double, quad) if f.precision >= bits and f.holds(format))
+    wider = next(wide_enough, None) or Format(
+        bits, min(format.emin, quad.emin), max(format.emax, quad.emax)
+    )
+    return Arithmetic(wider, order=arithmetic.order)
 
 
 def lstsq(

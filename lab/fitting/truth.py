@@ -4,7 +4,7 @@ from functools import cached_property
 
 from lab.arithmetic.conversions import Exact, Flint
 from lab.fitting.stored import Index, StoredProblem
-from lab.reference.digits import as_fraction, score, squared_error
+from lab.reference.digits import as_fraction, reference_bits, score, squared_error
 from lab.reference.enclosures import Enclosure
 from lab.reference.rational import ExactProblem
 from lab.reference.solutions import ranks, truncated
@@ -13,10 +13,6 @@ from lab.reference.subspaces import TruncatedProblem
 ROUNDING = 4  # A singular value this many u (of the largest) from the threshold may go either way.
 SMALL = 100  # Up to this many entries, exact arithmetic is quicker than any bound.
 NEGLIGIBLE = 1e-16  # the squared share of its scale under which a coefficient may be a typed zero
-
-
-def _fractions(x: list[Flint]) -> list[Exact]:
-    return [as_fraction(value) for value in x]
 
 
 class Truth:
@@ -28,6 +24,7 @@ class Truth:
         self.problem, self.index, self.rcond, self.kept = problem, index, rcond, kept
         self.stored, self.given = problem.stored(index), problem.given(index)
         self.limit = problem.arithmetic.format.digits
+        self.bits = reference_bits(problem.arithmetic.format)
 
     def _rank(self, exact: ExactProblem, preferred: int) -> int:
         """The rank that the caller's `rcond` sets. Rounding excuses only a near miss."""
@@ -52,8 +49,11 @@ class Truth:
             stored, given = (each[self.index[: each.ndim]] for each in self.problem.ranks)
         return bool(given < stored and given <= self._stored_rank)
 
+    def _fractions(self, x: list[Flint]) -> list[Exact]:
+        return [as_fraction(value, self.bits) for value in x]
+
     def _solve(self, exact: ExactProblem, rank: int) -> list[Exact]:
-        return _fractions(exact.x if rank >= exact.n else truncated(exact, rank))
+        return self._fractions(exact.x if rank >= exact.n else truncated(exact, rank, self.bits))
 
     @cached_property
     def of_given(self) -> list[Exact]:
@@ -62,7 +62,7 @@ class Truth:
     @cached_property
     def of_stored(self) -> list[Exact]:
         if self._has_noise:
-            return _fractions(self.stored.x_within(self.given))
+            return self._fractions(self.stored.x_within(self.given))
         return self._solve(self.stored, self._stored_rank)
 
     @cached_property

@@ -25,7 +25,7 @@ def default_rcond(A: Array) -> float:
 
     So it stops at epsilon^(3/4), or at the noise of Jacobi's method if that is more.
     """
-    (m, n), epsilon = A.shape[-2:], float(A.arithmetic.format.epsilon)
+    (m, n), epsilon = A.shape[-2:], 2 * A.arithmetic.format.u
     return min(max(m, n) * epsilon, max(epsilon**0.75, 0.75 * math.sqrt(min(m, n)) * A.u))
 
 
@@ -55,7 +55,7 @@ def pinv(
     if not np.isfinite(A).all():
         raise LinAlgError("SVD did not converge")
     share = rtol if rcond is None else rcond
-    usual = PINV_RCOND * float(A.arithmetic.format.epsilon)
+    usual = PINV_RCOND * 2 * A.arithmetic.format.u
     return pseudoinverse(A, usual if share is None else float(share)).copy()
 
 

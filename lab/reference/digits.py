@@ -6,18 +6,26 @@ from collections.abc import Iterable, Sequence
 import gmpy2
 import numpy as np
 
-from lab.arithmetic import FORMATS, arithmetic_of
+from lab.arithmetic import FORMATS, Format, arithmetic_of
 from lab.arithmetic.conversions import Exact, exact, shortened, to_float
 from lab.arithmetic.kinds import Numbers
 from lab.reference.inputs import checked_numbers, exact_copy
+
+REFERENCE_BITS = 200  # 60 digits
+GUARD_BITS = 80  # by which a reference is more precise than what it judges
 
 # MPFR's functions are correctly rounded, so every processor writes the same tables.
 _FLOAT64 = gmpy2.context(precision=53)
 
 
-def as_fraction(number: object) -> Exact | None:
-    """A finite number as a gmpy2 fraction; None for infinities and NaN."""
-    value = exact(shortened(number))
+def reference_bits(format: Format) -> int:
+    """How precise a true value must be to judge numbers of this format."""
+    return max(REFERENCE_BITS, math.ceil(format.digits * math.log2(10)) + GUARD_BITS)
+
+
+def as_fraction(number: object, bits: int = REFERENCE_BITS) -> Exact | None:
+    """A finite number as a gmpy2 fraction, one of FLINT's to `bits`; None for inf and NaN."""
+    value = exact(shortened(number, bits))
     return value if not isinstance(value, float) else gmpy2.mpq(0) if value == 0 else None
 
 

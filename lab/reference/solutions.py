@@ -1,4 +1,4 @@
-"""The reference: exact where a fraction can be, and checked to 40 digits where none can."""
+"""The reference: exact where a fraction can be, and checked to 45 digits where none can."""
 
 import math
 from collections.abc import Sequence
@@ -8,13 +8,14 @@ import mpmath
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq_mat
 
-from lab.arithmetic.conversions import REFERENCE_BITS, Flint, Mpf, to_flint, to_mpmath
+from lab.arithmetic.conversions import Flint, Mpf, to_flint, to_mpmath
 from lab.arithmetic.kinds import Exacts, Floats, Numbers
+from lab.reference.digits import REFERENCE_BITS
 from lab.reference.inputs import checked_problem, checked_rcond
 from lab.reference.rational import ExactProblem, gram
 from lab.reference.rounding import significant
 
-DIGITS, CHECKED_DIGITS, COND_DIGITS = 60, 45, 10
+DIGITS, UNCHECKED_DIGITS, COND_DIGITS = 60, 15, 10
 
 
 def lstsq(A: Numbers, b: Numbers, rcond: float | None = None) -> list[Mpf]:
@@ -98,12 +99,13 @@ def singular_values(problem: ExactProblem) -> list[Mpf]:
     return []
 
 
-def truncated(problem: ExactProblem, rank: int) -> list[Flint]:
+def truncated(problem: ExactProblem, rank: int, bits: int = REFERENCE_BITS) -> list[Flint]:
     """The solution from the `rank` largest singular values, once two precisions agree on it."""
     if rank >= problem.rank:
         return problem.x
     before: Sequence[Flint] = ()
-    for digits in (DIGITS << level for level in range(6)):
+    first = int(bits * math.log10(2))
+    for digits in (first << level for level in range(6)):
         mp, values, vectors, c = _spectrum(problem, digits)
         y = mp.zeros(len(c), 1)
         for i in range(len(c) - rank, len(c)):
@@ -111,7 +113,7 @@ def truncated(problem: ExactProblem, rank: int) -> list[Flint]:
         x = problem.lifted(fmpq_mat(len(y), 1, [to_flint(value) for value in y]))
         if before:
             change = sum((new - old) ** 2 for new, old in zip(x, before, strict=True))
-            if change * 100**CHECKED_DIGITS <= sum(value**2 for value in x):
+            if change * 100 ** (first - UNCHECKED_DIGITS) <= sum(value**2 for value in x):
                 break
         before = x
     return x  # Only a tie between a kept and a dropped value, or a zero x, fails to settle.

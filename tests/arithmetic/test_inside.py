@@ -196,3 +196,15 @@ def test_compiled_loops_have_the_same_bits(arithmetic):
         for way in (False, True)
     ]
     assert_same_bits(*results)
+
+
+def test_the_unit_roundoff_never_underflows():
+    format = lab.Format(2000, -9999, 9999)
+    assert format.u == Fraction(1, 2**2000)
+    assert format.summary()["unit roundoff"] == "8.71e-603"
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_exact_sum_beyond_float64_overflows_without_a_warning():
+    x = lab.array([1e308, 1e308], "float64:accumulate=exact")
+    assert np.isinf(x.cumsum()[-1])

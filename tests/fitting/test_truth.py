@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import lab
 from lab.fitting.stored import GivenProblem, StoredProblem
 from lab.fitting.truth import Truth
 
@@ -133,3 +134,28 @@ def test_an_ordinary_coefficient_costs_no_solution_of_the_data_as_typed(size, mo
     monkeypatch.delattr(GivenProblem, "as_typed")
     judge = truth(np.eye(2), [size, 1e-7 * size])
     assert judge.digits([size, 1.25e-7 * size], SECOND) == digits(0.25, 1)
+
+
+WIDE = ["binary(237,-9999,9999)", "binary(1500,-9999,9999)"]
+
+
+@pytest.mark.parametrize("name", WIDE)
+@pytest.mark.parametrize("rcond", [None, 0.5])
+def test_the_reference_is_more_precise_than_any_format(name, rcond):
+    A, b = [[1, 1], [1, 2], [1, 4]], [1, 2, 2]
+    fit = lab.lstsq(A, b, "svd", name, rcond=rcond)
+    true = lab.reference.by_definition(A, b, rcond or 0, digits=600)
+    assert fit.status == ("truncated" if rcond else "ok")
+    assert fit.digits == pytest.approx(lab.digits(fit.x, true), abs=1e-3)
+    assert fit.digits > fit.arithmetic.format.digits - 2
+
+
+@pytest.mark.parametrize("name", WIDE)
+def test_tolerances_follow_a_format_of_any_precision(name):
+    A, b = np.array([[1, 1], [1, 2], [1, 4]]), [1, 2, 2]
+    dependent = np.c_[A, A.sum(1)]
+    assert lab.lstsq(dependent, b, "svd", name).rank == 2
+    assert np.linalg.lstsq(lab.array(dependent, name), b)[2] == 2
+    fit = lab.refine(A, b, "float64", name)
+    assert fit.status == "ok"
+    assert fit.digits > fit.arithmetic.format.digits - 1

@@ -107,7 +107,7 @@ class BinaryEngine(CompiledEngine):
                 doubtful = np.asarray(~((abs(near) > 1e-300) & (abs(near) < 1e300)))
             if spare >= 0:
                 doubtful |= near.view(np.int64) % (1 << spare) == 0
-            with np.errstate(invalid="ignore"):
+            with np.errstate(all="ignore"):
                 doubtful[doubtful] = numbers[doubtful] != near[doubtful]
         call = self.rounder.reserve(numbers.size)
         for i in np.flatnonzero(doubtful).tolist():

@@ -69,7 +69,7 @@ def refine(
         raise ValueError(f"tolerance is a relative error between 0 and 1, not {tolerance}")
     work, u = A.arithmetic, unit_roundoff(A)
     aim = tolerance or 2 * u
-    allowed = tolerance or min(30 * 10**-work.format.digits, 1 / 8)
+    allowed = tolerance or min(60 * work.format.u / work.format.radix, 1 / 8)
 
     shifts, b_shift = exponent(A, -2), exponent(b, -1)
     to_units, batch = b_shift - shifts[..., 0, :], b.shape[:-1]
