@@ -21,6 +21,7 @@ Flint: TypeAlias = Any
 
 # Beyond these exponents a number is out of every named format's range, so its size is irrelevant.
 DECIMAL_RANGE, BINARY_RANGE = 20_000, 70_000
+STORED_RANGE = 1 << 23  # the binary one for a number that some format, however wide, has stored
 
 
 def exact(number: Any, reach: int = BINARY_RANGE) -> Exact:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -16,9 +17,7 @@ if TYPE_CHECKING:
 Given = Fraction | float  # A float is a zero, an infinity or NaN.
 
 
-def _read(text: str) -> Given:
-    from lab.arithmetic.conversions import DECIMAL_RANGE
-
+def _read(text: str, reach: int) -> Given:
     try:
         if "/" in text:
             return Fraction(text)
@@ -27,8 +26,8 @@ def _read(text: str) -> Given:
             return float(number)
     except (InvalidOperation, ValueError, ZeroDivisionError):
         raise click.UsageError(f"{text!r} is not a number such as 0.1, -2.5e-8 or 1/3") from None
-    if abs(number.adjusted()) > DECIMAL_RANGE:
-        raise click.UsageError(f"the number's exponent must be within ±{DECIMAL_RANGE}")
+    if abs(number.adjusted()) > (limit := int(reach * math.log10(2))):
+        raise click.UsageError(f"the number's exponent must be within ±{limit}")
     return Fraction(number)
 
 
@@ -97,7 +96,8 @@ def formats(number: str | None, formats: tuple[str, ...]) -> None:
         rows = [arithmetic.format.summary() for arithmetic in chosen]
         click.echo(tabulate(rows, "keys", disable_numparse=True))
         return
-    given, parts, decimals = _read(number), [], []
+    reach = max(arithmetic.format.reach for arithmetic in chosen)
+    given, parts, decimals = _read(number, reach), [], []
     for arithmetic in chosen:
         facts = _storing(given, arithmetic)
         if arithmetic.format.radix == 10:  # These have no bits, so each fits on a line.

@@ -13,6 +13,7 @@ from lab.arithmetic import (
     Arithmetic,
     ArithmeticLike,
     Array,
+    Format,
     arithmetic_of,
     array,
     as_arithmetic,
@@ -27,6 +28,7 @@ from lab.fitting.running import chunks
 from lab.reference.digits import as_fraction
 from lab.reference.enclosures import Enclosure, FloatProblems, around, stacked
 from lab.reference.inputs import (
+    FLOAT64,
     checked_problem,
     full_shapes,
     nearest_floats,
@@ -61,8 +63,8 @@ def _between(lows: list[Flint], highs: list[Flint]) -> Enclosure:
 class GivenProblem:
     """A checked, exact copy of the user's data, with each member's exact solution on demand."""
 
-    def __init__(self, A: Numbers, b: Numbers, decimal: bool = False) -> None:
-        self.A, self.b = checked_problem(A, b, decimal)
+    def __init__(self, A: Numbers, b: Numbers, format: Format = FLOAT64) -> None:
+        self.A, self.b = checked_problem(A, b, format)
         self.shape, self.sides = self.A.shape, self.b.shape[self.A.ndim - 1 :]
         self.are_floats = self.A.dtype == self.b.dtype == float
         self._members: dict[Index, ExactProblem] = {}
@@ -146,8 +148,8 @@ class StoredProblem:
             return
         if b is None and not isinstance(A, GivenProblem):
             raise TypeError("b must be numbers, not None")
-        decimal = self.arithmetic.format.radix == 10
-        self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, decimal)  # type: ignore[arg-type]
+        format = self.arithmetic.format
+        self.given = given = A if isinstance(A, GivenProblem) else GivenProblem(A, b, format)  # type: ignore[arg-type]
         with watch(members=math.prod(given.shape[:-2])) as seen:
             self.A, self.b = (array(x, self.arithmetic) for x in given.to_store(self.arithmetic))
         self.overflowed = (seen.marks & 1 << codes.OVERFLOW > 0).reshape(self.batch)

@@ -7,15 +7,15 @@ import gmpy2
 import numpy as np
 
 from lab.arithmetic import FORMATS, Format, arithmetic_of
-from lab.arithmetic.conversions import Exact, exact, shortened, to_float
+from lab.arithmetic.conversions import STORED_RANGE, Exact, exact, shortened, to_float
 from lab.arithmetic.kinds import Numbers
-from lab.reference.inputs import checked_numbers, exact_copy
+from lab.reference.inputs import FLOAT64, checked_numbers, exact_copy
 
 REFERENCE_BITS = 200  # 60 digits
 GUARD_BITS = 80  # by which a reference is more precise than what it judges
 
 # MPFR's functions are correctly rounded, so every processor writes the same tables.
-_FLOAT64 = gmpy2.context(precision=53)
+_DOUBLE = gmpy2.context(precision=53)
 
 
 def reference_bits(format: Format) -> int:
@@ -25,13 +25,13 @@ def reference_bits(format: Format) -> int:
 
 def as_fraction(number: object, bits: int = REFERENCE_BITS) -> Exact | None:
     """A finite number as a gmpy2 fraction, one of FLINT's to `bits`; None for inf and NaN."""
-    value = exact(shortened(number, bits))
+    value = exact(shortened(number, bits), STORED_RANGE)
     return value if not isinstance(value, float) else gmpy2.mpq(0) if value == 0 else None
 
 
 def root(square: object) -> float:
     """The square root of an exact number, whose own size may be beyond float64's range."""
-    return to_float(_FLOAT64.sqrt(as_fraction(square)))
+    return to_float(_DOUBLE.sqrt(as_fraction(square)))
 
 
 def squared_error(computed: Iterable[object], true: Sequence[Exact]) -> Exact | None:
@@ -49,14 +49,14 @@ def score(error_squared: Exact | None, scale_squared: Exact, limit: float) -> fl
         return limit
     if error_squared is None or error_squared >= scale_squared:
         return 0.0
-    return min(float(_FLOAT64.log10(_FLOAT64.div(scale_squared, error_squared))) / 2, limit)
+    return min(float(_DOUBLE.log10(_DOUBLE.div(scale_squared, error_squared))) / 2, limit)
 
 
 def _squares(x: Numbers, true: Numbers) -> tuple[Exact | None, Exact]:
     """The squares of the error and of the true size."""
     own = arithmetic_of(x)
     computed = exact_copy(x)
-    wanted = checked_numbers(true, "true", decimal=bool(own and own.format.radix == 10))
+    wanted = checked_numbers(true, "true", own.format if own else FLOAT64)
     if wanted.ndim and wanted.shape != computed.shape:
         raise ValueError(f"x has shape {computed.shape}, but the true value has {wanted.shape}")
     values = [as_fraction(value) for value in np.broadcast_to(wanted, computed.shape).flat]
@@ -75,7 +75,7 @@ def digits(x: Numbers, true: Numbers) -> float:
     4.0
     """
     own = arithmetic_of(x)
-    format = own.format if own else FORMATS.get(str(getattr(x, "dtype", "")), FORMATS["float64"])
+    format = own.format if own else FORMATS.get(str(getattr(x, "dtype", "")), FLOAT64)
     return score(*_squares(x, true), format.digits)
 
 

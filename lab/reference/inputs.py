@@ -6,35 +6,38 @@ from numbers import Real
 
 import numpy as np
 
-from lab.arithmetic import Array, arithmetic_of, array
-from lab.arithmetic.conversions import DECIMAL_RANGE, Exact, exact, to_float
+from lab.arithmetic import FORMATS, Array, Format, arithmetic_of, array
+from lab.arithmetic.conversions import DECIMAL_RANGE, STORED_RANGE, Exact, exact, to_float
 from lab.arithmetic.exact import as_numbers, as_written, each
 from lab.arithmetic.kinds import Exacts, Floats, Mask, Numbers, Shape
 
+FLOAT64 = FORMATS["float64"]
 
-def exact_copy(values: Numbers, decimal: bool = False) -> Exacts:
-    """A private copy without loss. A `decimal` reading takes plain floats as they print."""
+
+def exact_copy(values: Numbers, format: Format = FLOAT64) -> Exacts:
+    """A private copy without loss. A decimal `format` takes plain floats as they print."""
     if arithmetic_of(values):
         numbers = (values if isinstance(values, Array) else array(values)).exact()
+        reach = STORED_RANGE
     else:
-        numbers = as_written(values) if decimal else as_numbers(values)
-        numbers = numbers.copy("F" if numbers.ndim == 2 else "K")
-    return np.asarray(each(_plain, numbers), object) if numbers.dtype == object else numbers
+        numbers = as_written(values) if format.radix == 10 else as_numbers(values)
+        numbers, reach = numbers.copy("F" if numbers.ndim == 2 else "K"), format.reach
+    return np.asarray(each(_plain, numbers, reach), object) if numbers.dtype == object else numbers
 
 
 def nearest_floats(numbers: Exacts) -> Floats:
     return np.asarray(each(to_float, numbers) if numbers.dtype == object else numbers, float)
 
 
-def _plain(number: object) -> Exact:
+def _plain(number: object, reach: int) -> Exact:
     if type(number) is Decimal and number.is_finite() and abs(number.adjusted()) < DECIMAL_RANGE:
         return number  # Decimals convert faster than fractions.
-    return exact(number)
+    return exact(number, reach)
 
 
-def checked_numbers(values: Numbers, name: str, decimal: bool = False) -> Exacts:
+def checked_numbers(values: Numbers, name: str, format: Format = FLOAT64) -> Exacts:
     """An exact copy of numbers that must be finite."""
-    numbers = exact_copy(values, decimal)
+    numbers = exact_copy(values, format)
     if numbers.dtype == object:
         finite = np.asarray(each(lambda x: type(x) is not float or math.isfinite(x), numbers), bool)
     else:
@@ -76,9 +79,9 @@ def full_shapes(A: Shape, b: Shape) -> tuple[Shape, Shape]:
     return batch + A[-2:], batch + b[-own:]
 
 
-def checked_problem(A: Numbers, b: Numbers, decimal: bool = False) -> tuple[Exacts, Exacts]:
+def checked_problem(A: Numbers, b: Numbers, format: Format = FLOAT64) -> tuple[Exacts, Exacts]:
     """A (..., m, n), and b (..., m) or (..., m, k), broadcast to one batch."""
-    A, b = checked_numbers(A, "A", decimal), checked_numbers(b, "b", decimal)
+    A, b = checked_numbers(A, "A", format), checked_numbers(b, "b", format)
     shapes = full_shapes(A.shape, b.shape)
     if shapes == (A.shape, b.shape):
         return A, b

@@ -208,3 +208,12 @@ def test_the_unit_roundoff_never_underflows():
 def test_an_exact_sum_beyond_float64_overflows_without_a_warning():
     x = lab.array([1e308, 1e308], "float64:accumulate=exact")
     assert np.isinf(x.cumsum()[-1])
+
+
+def test_numbers_beyond_every_named_format_keep_their_size():
+    huge = lab.array("1e60000", OCTUPLE)
+    assert lab.error(huge, "2e60000") == 0.5
+    assert not np.isclose(huge, 2 * huge)
+    assert np.round(huge, 1) == huge
+    fit = lab.lstsq([["1e60000"]], ["1e50000"], arithmetic=OCTUPLE)
+    assert min(lab.digits(fit.x, "1e-10000"), fit.digits, fit.data_digits) > 70

@@ -12,7 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from lab.arithmetic.arrays.core import Array, arithmetic_of, array, unite, wrap
 from lab.arithmetic.arrays.reductions import alike, in_order
 from lab.arithmetic.arrays.signatures import Function
-from lab.arithmetic.conversions import Exact, exact, to_fraction
+from lab.arithmetic.conversions import STORED_RANGE, Exact, exact, to_fraction
 from lab.arithmetic.exact import as_written, each, stand_in
 from lab.arithmetic.formats import FORMATS, MOST_BITS, Format
 from lab.arithmetic.kinds import Axes, Integers, Mask, Numbers
@@ -178,7 +178,7 @@ def _round(a: Array, decimals: int = 0) -> Array:
     scale = Fraction(10) ** decimals
 
     def rounded(number: object) -> Fraction | float:
-        value = exact(number)
+        value = exact(number, STORED_RANGE)
         return value if isinstance(value, float) else round(to_fraction(value) * scale) / scale
 
     return np.copysign(wrap(a._engine.store(each(rounded, a.exact())), a._engine), a)
@@ -205,7 +205,7 @@ def _isclose(
         return np.asarray(np.isclose(x, y, *tolerances, equal_nan))[()]
 
     def close(*numbers: object) -> bool:
-        values: list[Exact] = list(map(exact, numbers))
+        values: list[Exact] = [exact(number, STORED_RANGE) for number in numbers]
         if any(isinstance(value, float) and value != 0 for value in values[:2]):
             return bool(np.isclose(stand_in(values[0]), stand_in(values[1]), equal_nan=equal_nan))
         p, q, relative, absolute = (value or 0 for value in values)
