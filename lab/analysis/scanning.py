@@ -5,9 +5,9 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Number
+from numbers import Integral, Number
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class Range(NamedTuple):
     low: float
     high: float
     least: float  # Sizes below this are not tried.
+    counts: bool = False  # whether only integers are tried
 
     @classmethod
     def of(cls, name: str, ends: tuple[Value, Value], arithmetic: Arithmetic) -> Range:
@@ -191,7 +192,9 @@ def scan(
     'unstable'
     """
     chosen = as_arithmetic(arithmetic)
-    given = dict(zip(_parameters(function, len(args)), args, strict=True)) | kwargs
+    given: dict[str, Value] = (
+        dict(zip(_parameters(function, len(args)), args, strict=True)) | kwargs
+    )
     ranges = {
         name: Range.of(name, x, chosen)
         for name, x in given.items()
@@ -199,17 +202,32 @@ def scan(
     }
     if not ranges:
         raise ValueError("scan needs a range, such as (1e-12, 1), among the arguments")
+    call = Call(function, args, kwargs, chosen)
+    try:
+        return _search(call, given, ranges)
+    except TypeError:  # As with lists, integers become something else only if they must.
+        whole = [name for name in ranges if all(isinstance(end, Integral) for end in given[name])]
+        if not whole:
+            raise
+    counts = {name: ranges[name]._replace(least=0.5, counts=True) for name in whole}
+    return _search(call, given, ranges | counts)
+
+
+def _search(base: Call, given: dict[str, Value], ranges: dict[str, Range]) -> Scan:
+    args, kwargs, chosen = base.args, base.kwargs, base.arithmetic
     result, places = Scan(list(ranges), {}), dict[tuple[float, ...], Floats]()
     errors: list[Exception] = []
 
     def visit(candidates: Iterable[Floats]) -> None:
         for place in candidates:
             wanted = [each.at(t) for each, t in zip(ranges.values(), place.tolist(), strict=True)]
-            point = tuple(np.asarray(array(wanted, chosen.format)).tolist())
+            stored = np.asarray(array(wanted, chosen.format)).tolist()
+            triples = zip(ranges.values(), wanted, stored, strict=True)
+            point = tuple(round(x) if each.counts else y for each, x, y in triples)
             if point not in places:
                 values = list((given | dict(zip(ranges, point, strict=True))).values())
                 named = dict(zip(kwargs, values[len(args) :], strict=True))
-                call = Call(function, tuple(values[: len(args)]), named, chosen)
+                call = replace(base, args=tuple(values[: len(args)]), kwargs=named)
                 with unnoticed(call.draws):
                     result.found[point], error = examine(call)
                 places[point] = place

@@ -102,7 +102,7 @@ def _range_or_argument(text: str) -> object:
     if ".." not in text or text[0] in "'\"":
         return _argument(text)
     try:
-        low, high = map(float, text.split(".."))
+        low, high = (int(x) if x.lstrip("-").isdigit() else float(x) for x in text.split(".."))
     except ValueError:
         raise click.UsageError(f"expected a range such as 1e-12..1, not {text!r}") from None
     return low, high

@@ -1,5 +1,6 @@
 """What emulated code may do with each package. One that is not named here is followed."""
 
+import re
 import sys
 from types import FunctionType
 
@@ -22,6 +23,8 @@ CALLING_BACK = {
     "itertools", "heapq", "_heapq", "bisect", "_bisect", "timeit", "threading", "concurrent",
     "_functools", "multiprocessing",
 }  # fmt: skip
+
+SCRIPT = r"lab\.experiments(\.[^_]\w*)+$"
 
 # NumPy's Python code that is followed, because it runs on what the lab supports.
 FOLLOWED_IN_NUMPY = """
@@ -63,4 +66,5 @@ def is_followed(thing: object) -> bool:
     named = package in SHOWING or package in COMPUTING or package in ARITHMETICS
     if package in sys.stdlib_module_names:
         return not is_standard(package)
-    return not named and package != "lab"
+    # An experiment is a script like any other, though it is installed inside the lab.
+    return not named and (package != "lab" or bool(re.match(SCRIPT, module_of(thing))))

@@ -154,3 +154,13 @@ def test_the_worst_input_is_the_algorithms_and_not_the_problems():
 def test_a_bad_range_is_refused(argument, message):
     with pytest.raises(ValueError, match=message):
         lab.scan(np.exp, argument)
+
+
+def test_a_range_of_counts_stays_whole():
+    def integral(n):
+        value = 1 - 1 / math.e
+        for k in range(1, n + 1):
+            value = 1 - k * value
+        return value
+
+    assert list(lab.scan(integral, (1, 20)).table.n) == list(range(1, 21))

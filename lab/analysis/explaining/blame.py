@@ -30,6 +30,7 @@ CANCELLATION, ABSORPTION, OVERFLOW, UNDERFLOW = (
 )
 DIVISOR, SENSITIVE = "a small pivot or divisor", "a sensitive function"
 MANY, FORK, ROUNDING = "many small errors adding up", "another branch", "rounding"
+CONSTANT = "storing a constant"
 
 
 class Blame(NamedTuple):
@@ -90,7 +91,8 @@ def _parents(path: Path, step: Step, node: int) -> Sequence[tuple[int, Reals]]:
     """The nodes that one element of a step's result was made from, and its derivatives by them."""
     operation, value = step.operation, path.values[node]
     if operation is STORE or node in path.single_slopes:
-        return path.single_slopes.get(node, ())
+        pairs = path.single_slopes.get(node, ())
+        return [(pairs[0][0], pairs[0][1] + pairs[1][1])] if _is_twice(pairs) else pairs
     place = np.unravel_index(node - step.first, getattr(step.result, "shape", ()))
     wholes = [x.numbers if isinstance(x, Plain) else indices(x) for x in step.operands]
     at: list[Data] = list(place)
@@ -104,12 +106,17 @@ def _parents(path: Path, step: Step, node: int) -> Sequence[tuple[int, Reals]]:
         path.shadow.lift(x) if p else path.values[x] for x, p in zip(parts, plain, strict=True)
     ]
     slopes = operation.slopes(value, *numbers)
-    pairs = (
+    rows = (
         zip(x.tolist(), (finite(slope + 0 * x) * operation.factor(value)).tolist(), strict=True)
         for x, slope, is_plain in zip(parts, slopes, plain, strict=False)
         if not is_plain
     )
-    return list(chain.from_iterable(pairs))
+    return list(chain.from_iterable(rows))
+
+
+def _is_twice(pairs: Sequence[tuple[int, Reals]]) -> bool:
+    """As in x * x, which doubles the relative error of x."""
+    return len(pairs) == 2 and pairs[0][0] == pairs[1][0]
 
 
 def _trail(path: Path, node: int, own: Exacts) -> Iterator[Link]:
@@ -194,6 +201,7 @@ def blame(truth: Truth, places: slice, lost: float) -> Blame:
     if mishap in (OVERFLOW, UNDERFLOW):
         return Blame(shares or {maker: 1.0}, maker, mishap)
     if most > max(lost / 3, 0.5):
+        mishap = CONSTANT if trail[-1].step.operation is STORE else mishap
         remarks = [(maker, mishap)] * bool(mishap)
         if names[magnifier] not in ADDING:
             return Blame(shares, magnifier, SENSITIVE, min(gain, limit), tuple(remarks))

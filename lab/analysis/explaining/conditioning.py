@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import gmpy2
 import numpy as np
+from gmpy2 import mpfr
 
 from lab.analysis.explaining.truth import Truth, norms, signs
 from lab.analysis.tracing.operations import STORE, Reals, finite
-from lab.analysis.tracing.tape import Nodes, Plain, indices
+from lab.analysis.tracing.tape import Nodes, Plain
 from lab.arithmetic import Arithmetic
 from lab.arithmetic.kinds import Integers
 
@@ -49,14 +50,20 @@ class Conditioning:
 
     @cached_property
     def _data(self) -> Integers:
-        """The nodes of the arguments, and of arrays of floats that it read from elsewhere."""
+        """The arguments' nodes. If none is a float, those of arrays that it read elsewhere."""
         tape = self.truth.path.tape
-        found = [indices(step.result).ravel() for step in tape.steps[: tape.arguments]]
-        for operation, (given, *_), result, _ in tape.steps[tape.arguments :]:
+        if tape.arguments:
+            return np.arange(1, tape.ends[-1])
+        found = [np.zeros(0, int)]
+        for operation, (given, *_), result, _ in tape.steps:
             if operation is STORE and isinstance(result, Nodes) and isinstance(given, Plain):
                 numbers = np.asarray(given.numbers, float)  # Ones and halves are no measurements.
                 found.append(result.indices()[numbers != numbers.astype(np.float16)])
-        return np.concatenate([np.zeros(0, int), *found])
+        return np.concatenate(found)
+
+    @property
+    def has_data(self) -> bool:
+        return bool(len(self._data))
 
     @cached_property
     def _response(self) -> Reals:
@@ -82,31 +89,47 @@ class Conditioning:
             for each in weights or [np.ones(len(nodes), int)]
         )
 
-    def part(self, places: slice, leniency: float = 1) -> Part:
+    def _in_norm(self, places: slice) -> Reals:
+        """An element's sensitivity if each datum moves by as much as the largest of its argument.
+
+        That is what a backward stable algorithm may do. Data that play no part are left out.
+        """
+        path, total = self.truth.path, 0
+        slopes = abs(finite(path.backward(self.truth.nodes[places], np.ones(1, int))[self._data]))
+        sizes = abs(finite(path.values[self._data])) * (slopes != 0)
+        cuts = np.searchsorted(self._data, path.tape.ends)
+        for slope, size in zip(np.split(slopes, cuts), np.split(sizes, cuts), strict=True):
+            total += slope.sum() * size.max(initial=0)
+        return total
+
+    def part(self, places: slice, among: int = 0) -> Part:
+        """An element that is the worst `among` many is given more room."""
         truth, format, u = self.truth, self.arithmetic.format, self.arithmetic.u
         values, whole = truth.values[places], np.zeros(1, int)
-        size, error = (gmpy2.mpfr(norms(x[places], whole)[0]) for x in (truth.values, truth.errors))
-        sensitivity = max(
-            gmpy2.mpfr(self._sensitivity(places)), size and size * self.least_condition
-        )
+        size, error = (mpfr(norms(x[places], whole)[0]) for x in (truth.values, truth.errors))
+        sensitivity = max(mpfr(self._sensitivity(places)), size and size * self.least_condition)
         # Near the ends of its range, a format cannot hold even the right answer well.
-        smallest = (
-            format.smallest_subnormal if self.arithmetic.subnormals else format.smallest_normal
-        )
-        grain = gmpy2.mpfr(smallest) * len(values) ** 0.5 if size else 0
-        if gmpy2.mpfr(abs(values).max()) > gmpy2.mpfr(format.largest):
-            grain = size
-        unavoidable = max(sensitivity * u, grain)
-        tolerated = max(
-            min(leniency * noticeable(self.arithmetic), 0.5) * size, leniency * SLACK * unavoidable
-        )
+        least = format.smallest_subnormal if self.arithmetic.subnormals else format.smallest_normal
+        grain = mpfr(least) * len(values) ** 0.5 if size else 0
+        grain = size if mpfr(abs(values).max()) > mpfr(format.largest) else grain
+        in_range = grain <= max(sensitivity, 2 * size) * u
+
+        unavoidable, room = max(sensitivity * u, grain), 1.0
+        if among:
+            unavoidable = max(unavoidable, mpfr(self._in_norm(places)) * u)
+            room = 1 + 2 * math.log10(among) if self.has_data else max(u**-0.5 / SLACK, 1)
+        tolerated = max(room * noticeable(self.arithmetic) * size, room * SLACK * unavoidable)
+        if size and in_range and unavoidable <= 2 * u * size:  # Nothing excuses a total loss.
+            tolerated = min(tolerated, size / 2)
+        # Where few digits are allowed, a stable algorithm's error can be many times the result.
+        gross = unavoidable < size and 10 * tolerated < error < math.inf
         return Part(
             places,
             digits(error, size, self.limit),
             float(sensitivity / size) if size else math.inf if sensitivity else 0.0,
             digits(max(sensitivity * 10**-self.limit, grain), size, self.limit),
-            grain <= max(sensitivity, 2 * size) * u,
-            (min(error, size) if size else error) > tolerated,
+            in_range,
+            gross or (min(error, size) if size else error) > tolerated,
         )
 
     def digits_of(self, errors: Reals, sizes: Reals) -> list[float]:
@@ -129,6 +152,8 @@ class Conditioning:
 
     @property
     def worst_digits(self) -> float:
+        if not self.truth.is_complete:
+            return math.nan
         if not self.truth.clear.any():
             return self.whole.digits
         return digits(self._relative.max(), 1, self.limit)
@@ -144,6 +169,5 @@ class Conditioning:
         excess = np.minimum(self._relative[lost], 1) / expected * (sizes <= highest)
         order = np.argsort(-excess.astype(float), kind="stable")[:SUSPECTS]
         suspects = (int(lost[k]) for k in order if excess[k] > SLACK * self.arithmetic.u / 2)
-        leniency = 1 + 2 * math.log10(len(truth.nodes))  # Of many elements, one is always unlucky.
-        parts = (self.part(slice(k, k + 1), leniency) for k in suspects)
+        parts = (self.part(slice(k, k + 1), len(truth.nodes)) for k in suspects)
         return next((part for part in parts if part.is_unstable), None)

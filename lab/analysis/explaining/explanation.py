@@ -106,7 +106,9 @@ class Explanation:
                 rows.append(f"<td>{line}</td>{source}{figures}<td {left}>{notes}</td>")
         table = "".join(f"<tr>{row}</tr>" for row in rows) if self.lines else ""
         title, summary = escape(self._title), escape(self.summary)
-        return f"<div><p><b>{title}</b></p><table>{table}</table><p>{summary}</p></div>"
+        return (
+            f"<div><p><b>{title}</b></p><table cellpadding=4>{table}</table><p>{summary}</p></div>"
+        )
 
 
 def _underline(source: str, note: Note) -> str:

@@ -125,21 +125,22 @@ class Table:
             if step.result not in exact
             and (step.operation is not STORE or _relative_error(path, step))
         )
-        passes: dict[Site, list[Step]] = {}
-        for site, run in groupby(steps, attrgetter("site")):
-            if site:
-                *before, step = run
-                passes[site] = own = passes.pop(site, [])  # The order is that of their last passes.
-                # The last step of a routine such as a solver is not its result.
-                own += [step] * (len(before) < ROUTINE or _is_loop(before))
-        for site in {self.line(site): site for site in passes}.values():
-            row = self.row(site.code, site.line)
-            if passes[site]:
-                known = [x for x in passes[site] if not _any(read(x.result, unknown))]
-                step = max(reversed(known or passes[site]), key=partial(_relative_error, path))
+        passes: dict[tuple[str, int] | None, list[Step]] = {}
+        for place, group in groupby(
+            steps, lambda x: x.site and (x.site.code.co_filename, x.site.line)
+        ):
+            run = list(group)
+            last = list(next(groupby(reversed(run), attrgetter("site")))[1])
+            # The last step of a routine such as a solver is not its result.
+            passes.setdefault(place, []).extend(run[-1:] * (len(last) <= ROUTINE or _is_loop(last)))
+        for own in passes.values():
+            if own and (site := own[0].site):
+                known = [x for x in own if not _any(read(x.result, unknown))]
+                step = max(reversed(known or own), key=partial(_relative_error, path))
+                row = self.row(site.code, site.line)
                 row.value = brief(read(step.result, path.tape.values), places(limit))
                 row.digits = digits(_relative_error(path, step), 1, limit) if known else None
-        for code in {site.code for site in passes}:
+        for code in {step.site.code for step in path.batches if step.site}:
             numbers = {code.co_firstlineno, *(n for *_, n in code.co_lines() if n)}
             short = len(numbers) <= WHOLE and code.co_flags & inspect.CO_NEWLOCALS
             for number in numbers if short else [code.co_firstlineno]:

@@ -1,19 +1,18 @@
 """Call the user's function on a tape: once in its format, and again in a shadow if need be."""
 
-import copy
 import inspect
 import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from io import StringIO
-from numbers import Integral, Number
-from types import CodeType, SimpleNamespace
-from typing import Any, TypeAlias
+from types import CodeType, MethodType
+from typing import Any
 
 import numpy as np
 
+from lab.analysis.explaining.arguments import Arguments, Key, rebuilt
 from lab.analysis.tracing.operations import STORE
 from lab.analysis.tracing.shadows import Shadow
 from lab.analysis.tracing.tape import Plain, Stop, Tape, read
@@ -29,45 +28,11 @@ from lab.emulation.functions import Emulated
 from lab.emulation.machine import Machine
 from lab.emulation.packages import is_followed, package_of
 from lab.emulation.places import Place, current_place
-from lab.emulation.values import Value, is_float_array, leaves
-
-Key: TypeAlias = tuple[object, ...]  # the way to a part of a nested value
+from lab.emulation.values import Value, leaves
 
 
 class Breakdown(Stop):
     """The exact run failed in a way that more bits might mend."""
-
-
-def rebuilt(
-    change: Callable[[Value, Key], Value], value: Value, key: Key = (), seen: Value = None
-) -> Value:
-    """A copy of nested containers and of the user's own objects, with their leaves changed.
-
-    In a key, an `int` is a place in a list. What was one object stays one.
-    """
-    seen = {} if seen is None else seen
-    if id(value) in seen:
-        return seen[id(value)]
-    if isinstance(value, tuple):
-        parts = [rebuilt(change, x, (*key, str(i)), seen) for i, x in enumerate(value)]
-        return getattr(value, "_make", tuple)(parts)
-    own = isinstance(value, SimpleNamespace) or is_dataclass(value) or is_followed(type(value))
-    own = own and hasattr(value, "__dict__") and not isinstance(value, type)
-    if not (own or isinstance(value, list | dict)):
-        return change(value, key)
-    seen[id(value)] = result = copy.copy(value)
-    if isinstance(result, list):
-        result[:] = [rebuilt(change, x, (*key, i), seen) for i, x in enumerate(value)]
-    else:
-        table = result if isinstance(result, dict) else vars(result)
-        table.update({k: rebuilt(change, x, (*key, str(k)), seen) for k, x in table.items()})
-    return result
-
-
-def is_list_of_numbers(value: object) -> bool:
-    return isinstance(value, list | tuple) and all(
-        isinstance(x, Number | Array) for x in leaves(value)
-    )
 
 
 def code_of(function: Any) -> CodeType | None:
@@ -92,6 +57,7 @@ class Run:
     made_in: dict[Key, Arithmetic] = field(default_factory=dict)  # not for plain integers
     exits: list[Place] = field(default_factory=list)
     foreign: list[Integers | None] = field(default_factory=list)  # None cannot be traced
+    _lists: dict[Key, list[int]] = field(default_factory=dict)
 
     def tracer(self, engine: Engine) -> Tracer:
         if engine not in self.tracers:
@@ -142,8 +108,6 @@ class Run:
             self.made_in[key] = value.arithmetic
         return value
 
-    _lists: dict[Key, list[int]] = field(default_factory=dict)
-
     def finish(self, returned: Value) -> None:
         self.returned = rebuilt(self.gather, returned)
         self.outputs.update({key: np.array(nodes) for key, nodes in self._lists.items()})
@@ -187,13 +151,16 @@ class Call:
         try:
             self._call(run, None)
         except Stop as reason:
-            raise ValueError(str(reason)) from None
+            last = run.tape.steps[-1].site if run.tape.steps else None
+            raise ValueError(
+                f"{reason}; it had got to line {last.line}" if last else str(reason)
+            ) from None
         return run
 
     def exactly(self, shadow: Shadow, first: Run, alike: int, as_given: bool) -> Run:
         """Run again. For `alike` steps the function has no reason to differ from the first time."""
         before = first.tape
-        run = Run(Tape(before.file, 30 * before.operations + 50_000), shadow)
+        run = Run(Tape(before.file, 30 * before.operations + 100_000), shadow)
         stores = [
             step for step in before.steps[before.arguments : alike] if step.operation is STORE
         ]
@@ -214,36 +181,22 @@ class Call:
     def _call(
         self, run: Run, stored: Iterator[Value] | None, expected: Iterator[Value] | None = None
     ) -> None:
-        tracer, tape = run.tracer(engine_for(self.arithmetic)), run.tape
-        copies: dict[int, Value] = {}
-
-        def argument(value: Value, key: Key = ()) -> Value:
-            if id(value) not in copies:
-                copies[id(value)] = prepared(value)
-            return copies[id(value)]
-
-        def traced(value: Value) -> Array:
-            given = value.exact() if isinstance(value, Array) else value
-            return wrap(tracer.store(next(stored) if stored else given), tracer)
-
-        def prepared(value: Value) -> Value:
-            if isinstance(value, Array | np.floating) or is_float_array(value):
-                return Float.of(traced(value)) if type(value) is Float else traced(value)
-            if isinstance(value, Number) and not isinstance(value, Integral | complex):
-                return Float.of(traced(value))
-            changes = np.ndarray, np.random.Generator, np.random.RandomState, random.Random
-            return copy.deepcopy(value) if isinstance(value, changes) else value
-
-        def whole(value: Value) -> Value:
-            if self.as_arrays and is_list_of_numbers(value):
-                return traced(rebuilt(lambda x, _: x.exact() if isinstance(x, Array) else x, value))
-            return rebuilt(argument, value, (), copies)
-
-        args, kwargs = list(map(whole, self.args)), {k: whole(x) for k, x in self.kwargs.items()}
-        tape.arguments, tape.expected = len(tape.steps), expected or iter(())
+        function: Value = self.function
+        tape, given, named = run.tape, self.args, self.kwargs
+        while isinstance(function, partial):  # What these hold counts among the arguments.
+            function, given, named = (
+                function.func,
+                (*function.args, *given),
+                {**function.keywords, **named},
+            )
+        if isinstance(function, MethodType) and is_followed(function.__func__):
+            function, given = function.__func__, (function.__self__, *given)
+        traced = Arguments(run.tracer(engine_for(self.arithmetic)), stored, self.as_arrays)
+        args, kwargs = list(map(traced, given)), {name: traced(x) for name, x in named.items()}
+        tape.expected = expected or iter(())
         machine = Machine(self.arithmetic)
         machine.on_foreign = run.hear
-        emulated, token = Emulated(self.function, machine), observer.set(run.tracer)
+        emulated, token = Emulated(function, machine), observer.set(run.tracer)
         try:
             returned = emulated(*args, **kwargs)
         except Exception as error:

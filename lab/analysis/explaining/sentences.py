@@ -1,16 +1,21 @@
 """The words of a verdict."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lab.analysis.explaining.blame import DIVISOR, FORK, Blame
+from lab.analysis.explaining.blame import FORK, Blame
 from lab.analysis.explaining.conditioning import Part
 from lab.analysis.explaining.explanation import Explanation
 from lab.analysis.explaining.lines import Line, Table, brief, places
 from lab.analysis.explaining.truth import Truth
 
 MOST_LISTED = 6
+SPOILT = (
+    "Storing the arguments left no digits: as given they have a result, but as stored they have "
+    "none, even in exact arithmetic. One overflowed, or lost what set it apart from another."
+)
 
 
 def listed(lines: Sequence[Line]) -> str:
@@ -40,57 +45,66 @@ def _score(found: Explanation, truth: Truth, part: Part) -> str:
     return f"is {value}{f', not {true},' * (value != true and part.digits < limit - 1)} and {score}"
 
 
-def figures(found: Explanation, truth: Truth, whole: Part, part: Part) -> Iterator[str]:
+def scores(found: Explanation, truth: Truth, whole: Part, part: Part) -> Iterator[str]:
     if error := truth.first.error:
         true = f" gives {brief(truth.values[0], 7)}" if len(truth.values) == 1 else " does not"
         yield f"It raised {type(error).__name__}, where exact arithmetic{true}."
-    else:
-        worst = "worst part of the " * (len(truth.keys) > 1)
-        which = f", {_name(truth, whole, False)}," * bool(worst)
-        yield f"The {worst}result{which} {_score(found, truth, whole)}."
-        if part is not whole:
-            yield f"But {_name(truth, part, True)} {_score(found, truth, part)}."
-        elif whole.places.stop - whole.places.start > 1:
-            yield f"The worst element has {found.worst_digits:.1f}."
+        return
+    worst = "worst part of the " * (len(truth.keys) > 1)
+    which = f", {_name(truth, whole, False)}," * bool(worst)
+    yield f"The {worst}result{which} {_score(found, truth, whole)}."
+    if part is not whole:
+        yield f"But {_name(truth, part, True)} {_score(found, truth, part)}."
+    elif not truth.is_complete:
+        yield f"Elements that may be zero or just tiny ({truth.doubtful:,}) are not scored."
+    elif whole.places.stop - whole.places.start > 1:
+        yield f"The worst element has {found.worst_digits:.1f}."
 
-    stored = "Storing the arguments changed the exact result past comparing"
-    if found.data_digits == found.data_digits:
-        stored = f"Storing the arguments left {found.data_digits:.1f} digits"
-    whose = "the" if part is whole else "that element's"
+
+def account(found: Explanation, truth: Truth, part: Part, is_whole: bool, table: Table) -> str:
+    """What storing cost, what the condition number allows, and what was lost beyond that."""
+    stored = f"Storing the arguments left {found.data_digits:.1f} digits"
+    if math.isnan(found.data_digits):
+        stored = "Storing the arguments changed the shape of the exact result"
+    whose = "the" if is_whole else "that element's"
     allows = f"{whose} condition number ({part.condition:.2g}) allows {part.allowed:.1f}"
     if not part.in_range:
-        allows = (
-            f"the exact result is past the format's normal range, which allows {part.allowed:.1f}"
-        )
+        allows = f"the exact result is past the format's range, which allows {part.allowed:.1f}"
+    elif not truth.values[part.places].any():
+        allows = "the exact result is zero"
+
     if found.verdict == "unstable":
-        yield f"{stored}, {allows}, and the algorithm lost {found.excess:.1f} more: it is unstable."
-    elif found.data_digits < part.allowed - 1.5:
-        yield f"{stored}, though {allows}: one is past the range, or where the function jumps."
-    elif found.verdict == "ill-conditioned":
-        yield f"{stored}, and {allows}: the problem is at fault, and no rewriting will help."
-    else:
-        yield f"{stored}, and {allows}."
+        lost = f"lost {found.excess:.1f} more" if found.excess >= 1 else "erred far beyond that"
+        return f"{stored}, {allows}, and the algorithm {lost}: it is unstable."
+    if found.data_digits < part.allowed - 1.5:
+        forks = sorted({table.line(fork.site) for fork in truth.given_forks if fork.site})
+        why = "An argument is past the format's range, or lies where the function jumps."
+        why = f"That tiny change tips a comparison on {listed(forks)}." if forks else why
+        return f"{stored}, though {allows}. {why}"
+    if found.verdict != "ill-conditioned":
+        return f"{stored}, and {allows}."
+    if found.data_digits > part.digits + 1:  # With exact data, a cleverer formula can do better.
+        return f"{stored}, but {allows}, which accounts for the loss."
+    return f"{stored}, and {allows}: the problem is at fault, and no rewriting will help."
 
 
 def culprits(found: Explanation, culprit: Blame, table: Table) -> Iterator[str]:
-    if not found.worst_line:
+    if not (line := found.worst_line):
         return
-    worst = found.worst_line.name
-    maker, share = next(iter(found.shares.items()), (found.worst_line, 1.0))
-    made = f"{maker.name} made {share:.0%} of the error"
-    made = made[0].upper() + made[1:]
-    both = f"{made}, and {f'{worst} ' * (maker != found.worst_line)}magnified it"
+    maker, share = next(iter(found.shares.items()), (line, 1.0))
+    worst = line.name if maker.file == line.file else Line(line, line.file, True).name
+    made = f"L{maker.name[1:]} made {share:.0%} of the error"
+    both = f"{made}, and {f'{worst} ' * (maker != line)}magnified it"
     if found.verdict != "unstable":
         yield f"{both if culprit.gain else made}."
     elif culprit.gain:
         yield f"{both} through {culprit.cause}."
         for site, remark in culprit.remarks:
-            if site and remark == DIVISOR:
-                yield f"The numbers that cancel come from {DIVISOR} on {table.line(site).name}."
+            yield from [f"It began with {remark} on {table.line(site).name}."] if site else ()
     elif culprit.cause == FORK:
         yield f"{made}, which misled {worst}."
     else:
-        yield f"The cause is {culprit.cause} on {worst}."
+        yield f"The cause is {culprit.cause} on {line.name}."
 
 
 def remarks(found: Explanation) -> Iterator[str]:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import gmpy2
 import numpy as np
 
-from lab.analysis.explaining.runs import Breakdown, Call, Key, Run
+from lab.analysis.explaining.arguments import Key
+from lab.analysis.explaining.runs import Breakdown, Call, Run
 from lab.analysis.tracing.operations import Reals, finite
 from lab.analysis.tracing.replay import Path, answered_otherwise, chunks, replayed
 from lab.analysis.tracing.shadows import Shadow, precise_shadow, quick_shadows
@@ -87,7 +89,7 @@ class Truth:
         floats = {**first.made_in, **self.run.made_in}
         self.keys = [key for key in named.outputs if key in floats or not floats]
         if not self.keys:
-            raise Stop("it returns no numbers")
+            raise Stop("it returns no numbers; return the result itself, or a list or an array")
         self.nodes, self.shapes = _nodes(self.run, self.keys, named), named.outputs
         self.starts = np.cumsum([0, *(named.outputs[key].size for key in self.keys[:-1])])
         made_in = [floats[key] for key in self.keys if key in floats] or [call.arithmetic]
@@ -110,13 +112,14 @@ class Truth:
         same = self.run is first
         self.path = self.followed if same else Path(self.run.tape, shadow, exact.data, False)
         self._true, self._call = true, call
-        self.is_settled, self.clear, self.is_complete = self._settledness()
+        self.is_settled, self.clear, self.doubtful = self._settledness()
+        self.given_forks: list[Question] = []
 
-    def _settledness(self) -> tuple[bool, Mask, bool]:
+    def _settledness(self) -> tuple[bool, Mask, int]:
         """Put an error of the shadow's size into every node, and see what it grows to.
 
         Gives whether the result is known, which of its elements are known and are not zero, and
-        whether all the others are surely too small for the format.
+        how many of the others are not surely too small for the format.
         """
         path, shadow, u = self.path, self.shadow, self.arithmetic.u
         unit = 2.0**-shadow.bits if shadow.is_quick else gmpy2.mpfr(2) ** -shadow.bits
@@ -137,17 +140,25 @@ class Truth:
             largest = max(abs(finite(path.values[part])).max() for part in chunks(len(changes)))
             scale = norms(sizes, self.starts)
             room = norms(noise / unit, self.starts) < 1e14 * scale
+            linear = linear and not (path.has_tiny and path.has_poles)
             linear = linear and largest < 1e150 and bool((room & (scale > 1e-150)).all())
 
         def known(noise: Reals, sizes: Reals, errors: Reals) -> Mask:
             return np.asarray(noise <= MARGIN * np.minimum(sizes, np.maximum(errors, u * sizes)))
 
-        least = max(gmpy2.mpfr(self.arithmetic.format.smallest_subnormal), gmpy2.mpfr(2) ** -1100)
+        least = gmpy2.mpfr(self.arithmetic.format.smallest_subnormal)
         zero = sizes + noise <= (0 if shadow.is_quick else MARGIN * least)
         whole = known(*(norms(x, self.starts) for x in (noise, sizes, errors)))
         whole |= np.logical_and.reduceat(zero, self.starts)
-        each = known(noise, sizes, errors)
-        return bool(linear and whole.all()), each & (sizes != 0), bool((each | zero).all())
+        # Of the elements, only the worst needs its own error measured.
+        plain = known(noise, sizes, sizes) & (sizes != 0)
+        each = known(noise, sizes, sizes * min((errors[plain] / sizes[plain]).max(initial=0), 1))
+        return bool(linear and whole.all()), each & (sizes != 0), int((~(each | zero)).sum())
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no doubtful element could be worse than the worst that is known."""
+        return not self.doubtful or bool((abs(self.errors) >= abs(self.values))[self.clear].any())
 
     def is_off_path(self, places: slice) -> bool:
         """Whether these outputs' error comes more from another path than from rounding on it."""
@@ -184,11 +195,28 @@ class Truth:
         if not any(np.any(finite(self.shadow.difference(*pair)) != 0) for pair in pairs):
             return 0 * self.values
         try:
-            given = _exact(self._call, self.first, self.shadow, as_given=True)[0]
+            given, _, self.given_forks = _exact(self._call, self.first, self.shadow, as_given=True)
             true = given.data[_nodes(given.run, self.keys, self.run)]
         except Stop:
             return None
         return np.where(self.counts, self.shadow.difference(self._true, true), 0)
+
+
+def _second_opinion(call: Call, first: Run, bits: int) -> Truth | None:
+    shadow = precise_shadow(call.arithmetic, bits)
+    with shadow.working(), suppress(Stop):
+        return Truth(call, first, shadow)
+    return None
+
+
+def is_spoilt_by_storing(call: Call, first: Run) -> bool:
+    """Whether the arguments as given have a finite result, where the stored ones had none."""
+    if not (shadow := next(shadows(call, first), None)):
+        return False
+    with shadow.working(), suppress(Stop):
+        run, data = _exact(call, first, shadow, as_given=True)[0]
+        return all(finite(x := data[nodes.ravel()]) is x for nodes in run.outputs.values())
+    return False
 
 
 def settled(call: Call, first: Run) -> Truth:
@@ -197,7 +225,7 @@ def settled(call: Call, first: Run) -> Truth:
     reason = Stop("the exact result did not settle with as many bits as the lab can afford")
     for shadow in shadows(call, first):
         cost = shadow.bits * first.tape.operations
-        if best and cost > CHEAP:
+        if best and cost > CHEAP and not shadow.is_quick:
             break
         with shadow.working() as left_range:
             try:
@@ -210,12 +238,14 @@ def settled(call: Call, first: Run) -> Truth:
                 continue
             if left_range() and not shadow.is_quick and not truth.values.any():
                 raise Stop("the exact result is too large or too small even for MPFR")
+            if truth.run is not first and not previous and not shadow.is_quick:
+                previous = _second_opinion(call, first, shadow.bits // 2)
             repeats = truth.run is first or (previous and truth.agrees_with(previous))
             if repeats and truth.is_settled and not (shadow.is_quick and left_range()):
                 if truth.is_complete:
                     return truth
                 best = truth
-            elif previous and truth.run.tape.operations > 2 * previous.run.tape.operations:
+            elif previous and truth.run.tape.operations > 3 * previous.run.tape.operations:
                 raise Stop("the more bits it has, the longer it runs and the more it changes")
             previous = None if truth.run is first else truth
             del truth  # The next one needs the memory.

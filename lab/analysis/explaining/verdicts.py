@@ -6,30 +6,35 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
 from lab.analysis.explaining import sentences
-from lab.analysis.explaining.blame import DIVISOR, FORK, blame
+from lab.analysis.explaining.arguments import as_floats, is_list_of_numbers
+from lab.analysis.explaining.blame import CONSTANT, DIVISOR, FORK, blame
 from lab.analysis.explaining.conditioning import Conditioning, digits, noticeable
 from lab.analysis.explaining.explanation import Explanation
 from lab.analysis.explaining.lines import Line, Table
 from lab.analysis.explaining.runs import (
+    Breakdown,
     Call,
-    Key,
     Run,
     code_of,
-    is_list_of_numbers,
-    rebuilt,
     unnoticed,
 )
-from lab.analysis.explaining.truth import Truth, depends_on_exits, norms, settled, shadows, tainted
+from lab.analysis.explaining.truth import (
+    Truth,
+    depends_on_exits,
+    is_spoilt_by_storing,
+    norms,
+    settled,
+    shadows,
+    tainted,
+)
 from lab.analysis.tracing.replay import Path, answered_otherwise, replayed
 from lab.analysis.tracing.tape import Question, Stop, read
 from lab.arithmetic import ArithmeticLike, arithmetic_of, as_arithmetic
 from lab.emulation.places import Refused
-from lab.emulation.values import Value, leaves
 
 NUMERICAL = ArithmeticError, ValueError  # what rounding errors can make Python raise
 
@@ -78,36 +83,31 @@ def examine(call: Call) -> tuple[Explanation, Exception | None]:
     misfits = isinstance(run.error, TypeError | AttributeError)
     if lists and misfits and not isinstance(run.error, Refused):
         run = (call := replace(call, as_arrays=True)).rounded()
-    if run.error and not (isinstance(run.error, NUMERICAL)):
+    if run.error and not isinstance(run.error, NUMERICAL):
         raise run.error
     found = _explained(call, run)
     if found.verdict == "unstable":
-        for other in _with_integers_as_data(call):
+        for other in _with_integers_as_data(call, run):
             if other.verdict == "ill-conditioned":
                 return _explained(call, run, other.condition), run.error
     return found, run.error
 
 
-def _with_integers_as_data(call: Call) -> Iterator[Explanation]:
+def _with_integers_as_data(call: Call, first: Run) -> Iterator[Explanation]:
     """Integers are exact, but those that serve as data can still make a problem sensitive."""
-
-    def as_float(value: Value, key: Key) -> Value:
-        if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
-            return value.astype(float)
-        whole = isinstance(value, Integral) and not isinstance(value, bool)
-        return float(value) if whole and abs(value) < 2**1000 else value
-
     given = {str(k): value for k, value in enumerate(call.args)} | dict(call.kwargs)
     for name, value in given.items():
-        if all(as_float(x, ()) is x for x in leaves(value)):
+        if (floats := as_floats(value)) is value:
             continue
-        changed = list((given | {name: rebuilt(as_float, value)}).values())
+        changed = list((given | {name: floats}).values())
         args, kwargs = changed[: len(call.args)], changed[len(call.args) :]
         trial = replace(call, args=tuple(args), kwargs=dict(zip(call.kwargs, kwargs, strict=True)))
         with unnoticed(call.draws):
             run = trial.rounded()
-        if not run.error:  # Otherwise it is a count or an index.
-            given[name] = rebuilt(as_float, value)
+        # A count or an index cannot be a float, or else is compared where it was not before.
+        counts = isinstance(floats, float) and len(run.tape.questions) > len(first.tape.questions)
+        if not (run.error or counts):
+            given[name], first = floats, run
             yield _explained(trial, run)
 
 
@@ -124,6 +124,8 @@ def _explained(call: Call, run: Run, least_condition: float = 0) -> Explanation:
         truth = settled(call, run)
     except Stop as reason:
         said = [f"The digits are unknown, since {reason}."]
+        if isinstance(reason, Breakdown) and is_spoilt_by_storing(call, run):
+            found.verdict, found.data_digits, said = "ill-conditioned", 0.0, [sentences.SPOILT]
         forks = _tabulate_path(call, run, table)
     else:
         with truth.shadow.working():
@@ -200,5 +202,11 @@ def _judge(found: Explanation, truth: Truth, table: Table, least_condition: floa
         notes = [(culprit.worst, culprit.cause + vanish)] * (culprit.cause != FORK)
         for site, text in (*notes, *culprit.remarks):
             table.note(site, text)
-    yield from sentences.figures(found, truth, whole, part)
+    yield from sentences.scores(found, truth, whole, part)
+    yield sentences.account(found, truth, part, part is whole, table)
     yield from sentences.culprits(found, culprit, table)
+    if found.verdict == "unstable" and not conditioning.has_data:
+        yield "No float is among its arguments, so every loss counts as the algorithm's."
+        yield "If it builds its own data, pass those in instead."
+    elif found.verdict == "unstable" and CONSTANT in dict(culprit.remarks).values():
+        yield "If that constant is really data, make it an argument."

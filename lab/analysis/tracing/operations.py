@@ -55,7 +55,7 @@ SLOPES: dict[str, Callable[..., tuple[Reals, ...]]] = {
     "multiply": lambda v, x, y: (y, x),
     "divide": lambda v, x, y: (1 / y, -v / y),
     "share": lambda v, x, y: (1 / y, 0),
-    "scale": lambda v, x, n: (v / x, 0),
+    "scale": lambda v, x, n: (finite(v / x), 0),
     "sqrt": lambda v, x: (0.5 / v,),
     "fma": lambda v, x, y, z: (y, x, 1),
     "negative": lambda v, x: (-1,),

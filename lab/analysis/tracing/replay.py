@@ -95,12 +95,15 @@ class Path:
     def __init__(self, tape: Tape, shadow: Shadow, data: Exacts, is_rounded: bool) -> None:
         self.tape, self.shadow = tape, shadow
         self._last: tuple[int, Exacts | None] = -1, None
+        self.has_tiny = self.has_poles = False  # If it has both, floats cannot hold its slopes.
         packed = data.dtype == complex
         self.values = data.real if packed else data
         # What the run had, less the exact values
         self.errors = data.imag if packed else np.zeros(tape.size * is_rounded, data.dtype)
         for part in chunks(tape.size if packed or is_rounded else 0):
             values = shadow.real(data[part])
+            if packed:  # The upper half of a float128 is zero only for zero.
+                self.has_tiny |= bool(((abs(values) < 1e-290) & (data[part].imag != 0)).any())
             if is_rounded:
                 rounded = shadow.engine.store(tape.values[part])
                 self.errors[part] = shadow.difference(rounded, data[part])
@@ -115,7 +118,9 @@ class Path:
         slopes = step.operation.slopes(read(step.result, values), *operands)
         for x, slope in zip(step.operands, slopes, strict=False):
             if type(x) is not Plain:
-                yield x, slope if type(slope) is int else finite(slope)
+                sound = slope if type(slope) is int else finite(slope)
+                self.has_poles |= sound is not slope
+                yield x, sound
 
     @cached_property
     def batches(self) -> list[Step]:

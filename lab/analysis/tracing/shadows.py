@@ -4,7 +4,6 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import NamedTuple
 
 import gmpy2
@@ -17,13 +16,13 @@ from lab.arithmetic import Arithmetic, as_arithmetic, codes
 from lab.arithmetic.conversions import BINARY_RANGE, exact
 from lab.arithmetic.engines import elementary
 from lab.arithmetic.engines.binary import BinaryEngine
-from lab.arithmetic.engines.binary_functions import approximated
+from lab.arithmetic.engines.binary_functions import UNDERFLOWING, approximated
 from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
 from lab.arithmetic.engines.quad import QuadEngine, leading_floats
 from lab.arithmetic.engines.ranking import ranks
 from lab.arithmetic.exact import as_numbers, each, exponent_of
 from lab.arithmetic.kinds import Integers, Numbers
-from lab.arithmetic.tally import unwatched
+from lab.arithmetic.tally import current, unwatched, watch
 
 ZERO, ONE = mpfr(0), mpfr(1)
 
@@ -47,9 +46,14 @@ class Shadow(NamedTuple):
     def working(self) -> Iterator[Callable[[], bool]]:
         """Gives a function that says whether any number has left the shadow's own range."""
         context = gmpy2.context(precision=self.bits * 4 // 3)
-        with context, np.errstate(all="ignore"), unwatched() as seen:
+        with (
+            context,
+            np.errstate(all="ignore"),
+            unwatched(),
+            watch(type(self.engine) is Doubles) as seen,
+        ):
             flags = gmpy2.get_context()
-            yield lambda: bool(seen.overflow or flags.overflow or flags.underflow)
+            yield lambda: bool(seen.overflow or seen.underflow or flags.overflow or flags.underflow)
 
 
 class Doubles(BinaryEngine):
@@ -58,7 +62,9 @@ class Doubles(BinaryEngine):
     def function(self, name: str, *operands: Data) -> Data:
         if name in elementary.BEYOND_NUMPY or np.asarray(operands[-1]).dtype == object:
             return super().function(name, *operands)
-        return getattr(np, name)(*operands)
+        slots = current.get().slots
+        with np.errstate(under="call", over="call", call=lambda *_: slots.put(codes.UNDERFLOW, 1)):
+            return getattr(np, name)(*operands)
 
 
 class Quads(QuadEngine):
@@ -74,7 +80,8 @@ class Quads(QuadEngine):
             rest = leading_floats(self.apply(codes.SUBTRACT, x, self.store(part), x))
             low += np.where(rest == 0, 0, slope * rest)
         result = np.array(self.apply(codes.ADD, *[self.store(x) for x in (high, low, high)]))
-        if (left := ~((abs(high) > 1e-280) & (abs(high + low) < 1e280))).any():
+        sound = (abs(high) > 1e-280) | ((high == 0) & (name not in UNDERFLOWING))
+        if (left := ~(sound & (abs(high + low) < 1e280))).any():
             result[left] = super().function(name, *(x[left] for x in whole))
         return result[()]
 
@@ -161,18 +168,20 @@ class Precise(Engine):
         return each(gmpy2.sqrt, (x * x).sum(axis, initial=ZERO))
 
     def function(self, name: str, *operands: Data) -> Data:
-        if ndarray in map(type, operands):
-            return each(partial(self.function, name), *operands)
+        def jumping(*numbers: Data) -> Data:
+            return mpfr(elementary.evaluate(name, list(map(self.trusted, numbers)), self.format)[0])
+
+        def periodic(x: Data) -> Data:
+            if is_regular(x) and get_exp(x) > BINARY_RANGE:
+                return gmpy2.nan()  # Reducing such an angle could take hours.
+            return self._cleaned(theirs(x), min(abs(x), ONE))
+
         if name in elementary.RATIONAL:
-            value, _ = elementary.evaluate(name, list(map(self.trusted, operands)), self.format)
-            return mpfr(value)
-        x, *others = (mpfr(x, 1) for x in operands)
-        if name in ("sin", "cos", "tan") and x.is_finite() and get_exp(x) > BINARY_RANGE:
-            return gmpy2.nan()  # Reducing such an angle could take hours.
-        result = getattr(gmpy2.get_context(), elementary.MPFR_NAMES[name])(x, *others)
-        if name in ("sin", "cos", "tan"):
-            return self._cleaned(result, min(abs(x), ONE))
-        return result[0] if name == "lgamma" else result
+            return each(jumping, *operands)
+        theirs = getattr(gmpy2.get_context(), elementary.MPFR_NAMES[name])
+        if name == "lgamma":
+            return each(lambda x: theirs(x)[0], *operands)
+        return each(periodic if name in ("sin", "cos", "tan") else theirs, *operands)
 
     def signed(self, ufunc: np.ufunc, *operands: Data) -> Data:
         methods = {np.negative: operator.neg, np.absolute: abs, np.copysign: gmpy2.copy_sign}

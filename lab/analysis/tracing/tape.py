@@ -131,11 +131,12 @@ class Tape:
         self.questions: list[Question] = []
         self.values: Exacts = np.zeros(64)  # as the run had them
         self.size, self.arguments = 1, 0  # how many nodes, and how many steps stored the arguments
+        self.ends: list[int] = []  # the node after each argument's last
         self.expected: Iterator[Data] = iter(())  # what a second run should store, in turn
         self._sites: dict[tuple[int, int], Site | None] = {}
 
     def site(self) -> Site | None:
-        """The innermost running instruction of followed code, or of the function's own file."""
+        """The innermost running instruction of followed code."""
         frame: FrameType | None = sys._getframe(2)
         while frame:
             key = id(frame.f_code), frame.f_lasti
@@ -149,17 +150,17 @@ class Tape:
     def _own(self, frame: FrameType) -> Site | None:
         code = frame.f_code
         followed = origin_of(code) and package_of(frame) != "numpy"
-        if followed or code.co_filename == self.file:
+        if followed or (code.co_filename == self.file and package_of(frame) == "lab"):
             return Site(code, frame.f_lasti, frame.f_lineno)
         return None
 
     def spend(self, operations: int) -> None:
         """To be called before the work is done."""
         self.operations += operations
-        if self.operations > MOST_OPERATIONS or len(self.steps) >= MOST_STEPS:
+        if self.operations > MOST_OPERATIONS or len(self.steps) + len(self.questions) > MOST_STEPS:
             raise Stop(
-                f"explain follows at most {MOST_OPERATIONS:,} operations, in at most "
-                f"{MOST_STEPS:,} steps on single numbers or whole arrays; try a smaller input"
+                f"this is too large, or never ends: explain follows at most {MOST_OPERATIONS:,} "
+                f"operations, in at most {MOST_STEPS:,} steps on single numbers or whole arrays"
             )
         if self.operations > self.budget:
             raise Stop("in exact arithmetic it runs far longer, or for ever")

@@ -215,3 +215,25 @@ def test_random_programs_have_the_digits_that_fractions_give(name, size, tmp_pat
             )
             assert found.digits == pytest.approx(expected, abs=0.3), found
     assert known >= 0.95 * count
+
+
+@pytest.mark.parametrize(("x", "name"), [(1000.0, "dec4"), (2000.0, "float128")])
+def test_a_result_is_zero_only_below_the_formats_own_range(x, name):
+    assert lab.explain(lambda x: 1 - math.tanh(x), x, arithmetic=name).digits == 0
+
+
+@pytest.mark.parametrize("name", ["float32", "float64"])
+def test_a_quick_shadow_does_not_underflow_unnoticed(name):
+    x = np.random.default_rng(0).random(6000)
+    found = lab.explain(lambda x: 1 + np.prod(x) ** (1 / len(x)), x, arithmetic=name)
+    assert found.digits < 1
+    assert found.cause == "underflow"
+
+
+def test_bisection_to_the_last_bit_is_measured_against_its_limit():
+    def root(a, b):
+        while (m := (a + b) / 2) != a and m != b:
+            a, b = (a, m) if m * m > 2 else (m, b)
+        return m
+
+    assert single(root, 1.0, 2.0).verdict == "accurate"

@@ -4,6 +4,7 @@ import linecache
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -377,3 +378,46 @@ def test_the_report_fits_a_terminal_and_keeps_source_as_text():
     found = single(long, 1000.1, 0.01)
     assert max(map(len, str(found).splitlines())) < 80
     assert "&lt;b&gt; &amp;" in found._repr_html_()
+
+
+def test_a_counter_is_no_datum():
+    def integral(n):
+        return 1 - 1 / math.e if n == 0 else 1 - n * integral(n - 1)
+
+    assert single(integral, 12).verdict == "unstable"
+
+
+def test_a_small_element_of_a_backward_stable_factor_is_excused():
+    assert single(np.linalg.qr, np.array([[0.001, 1], [1, 1]])).verdict == "accurate"
+    assert single(lambda n: np.cos(np.pi * np.arange(n + 1) / n), 100).verdict == "accurate"
+
+
+def test_what_a_method_or_a_partial_holds_is_data():
+    @dataclass
+    class Pair:
+        a: float
+        b: float
+
+        def gap(self):
+            return self.a - self.b
+
+    for function in Pair(1.0001, 1.0).gap, partial(lambda a, b: a - b, 1.0001, b=1.0):
+        assert single(function).verdict == "ill-conditioned"
+
+
+def test_formats_with_few_digits_still_tell_a_gross_error():
+    assert lab.explain(np.sum, np.full(100, 0.1), arithmetic="float8_e5m2").cause == "absorption"
+    assert lab.explain(one_pass, VALUES, arithmetic="float16").verdict == "unstable"
+
+
+def test_arguments_that_storing_ruins_are_the_problems_fault():
+    for found in (
+        single(lambda x: 1 / (x - 1), np.float64(1 + 1e-9)),
+        lab.explain(lambda x: x * x, 7e4, arithmetic="float16"),
+    ):
+        assert (found.verdict, found.data_digits) == ("ill-conditioned", 0)
+
+
+def test_a_line_shows_its_total_and_not_a_partial_sum():
+    found = single(lambda xs: sum(x * x for x in xs), [1000.1, 1000.2, 0.5, 3000.0])
+    assert [row.value for row in found.lines.values()] == [f"{float(found.value):.7g}"]
