@@ -7,29 +7,23 @@ of the error is then followed back from the result to where it was made.
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from lab.analysis.explaining.truth import Truth, norms
-from lab.analysis.tracing.operations import ADDING, JUMPING, STORE, Reals, finite
-from lab.analysis.tracing.replay import Path
-from lab.analysis.tracing.tape import Plain, Question, Site, Step, indices, read, write
+from lab.analysis.explaining.trail import Link, trail_from
+from lab.analysis.explaining.truth import Truth
+from lab.analysis.tracing.operations import ADDING, JUMPING, STORE, Reals, finite, norms
+from lab.analysis.tracing.replay import Replay
+from lab.analysis.tracing.tape import Question, Site, indices, read, write
 from lab.arithmetic import Arithmetic
-from lab.arithmetic.engines.interface import Data
 from lab.arithmetic.kinds import Exacts, Integers
 
-CANCELLATION, ABSORPTION, OVERFLOW, UNDERFLOW = (
-    "cancellation",
-    "absorption",
-    "overflow",
-    "underflow",
-)
+CANCELLATION, ABSORPTION = "cancellation", "absorption"
+OVERFLOW, UNDERFLOW = "overflow", "underflow"
 DIVISOR, SENSITIVE = "a small pivot or divisor", "a sensitive function"
-MANY, FORK, ROUNDING = "many small errors adding up", "another branch", "rounding"
+MANY, FORK = "many small errors adding up", "another branch"
 CONSTANT = "storing a constant"
 
 
@@ -41,14 +35,7 @@ class Blame(NamedTuple):
     remarks: tuple[tuple[Site | None, str], ...] = ()  # what went wrong before it
 
 
-class Link(NamedTuple):
-    step: Step
-    node: int
-    parents: Sequence[tuple[int, Reals]]
-    gain: float  # digits by which it magnifies the relative error of the parent that is followed
-
-
-def _relative(path: Path, nodes: Integers) -> Exacts:
+def _relative(path: Replay, nodes: Integers) -> Exacts:
     """Relative errors, of at most 1."""
     errors, sizes = abs(path.errors[nodes]), abs(path.values[nodes])
     return np.where(errors < sizes, errors / sizes, errors != 0).astype(float)
@@ -68,11 +55,11 @@ def _target(truth: Truth, places: slice) -> tuple[Integers, Question | None]:
     return found
 
 
-def _shares(path: Path, nodes: Integers) -> tuple[dict[Site | None, float], Exacts]:
+def _shares(path: Replay, nodes: Integers) -> tuple[dict[Site | None, float], Exacts]:
     """Also each node's own rounding error, which takes the place of its derivative."""
     errors = path.errors[nodes]
     errors = finite(errors) + finite(path.values[nodes]) * (errors - errors != 0)
-    size = norms(errors, np.zeros(1, int))[0]
+    size = norms(errors)[0]
     if not size:
         return {}, path.zeros()
     own, terms = path.backward(nodes, errors / size, keep=False), dict[Site | None, Reals]()
@@ -82,72 +69,11 @@ def _shares(path: Path, nodes: Integers) -> tuple[dict[Site | None, float], Exac
             terms[step.site] = terms.get(step.site, 0) + np.sum(finite(weight * rounding))
             write(step.result, own, rounding)
     total = sum(map(abs, terms.values()))
-    return {
-        site: float(abs(term) / total) for site, term in terms.items() if abs(term) * 1e6 > total
-    }, own
+    kept = {site: abs(term) for site, term in terms.items() if abs(term) * 1e6 > total}
+    return {site: float(term / total) for site, term in kept.items()}, own
 
 
-def _parents(path: Path, step: Step, node: int) -> Sequence[tuple[int, Reals]]:
-    """The nodes that one element of a step's result was made from, and its derivatives by them."""
-    operation, value = step.operation, path.values[node]
-    if operation is STORE or node in path.single_slopes:
-        pairs = path.single_slopes.get(node, ())
-        return [(pairs[0][0], pairs[0][1] + pairs[1][1])] if _is_twice(pairs) else pairs
-    place = np.unravel_index(node - step.first, getattr(step.result, "shape", ()))
-    wholes = [x.numbers if isinstance(x, Plain) else indices(x) for x in step.operands]
-    at: list[Data] = list(place)
-    if operation.scans:
-        at[operation.axis] = slice(place[operation.axis] + 1)
-    elif operation.axis:
-        at.insert(len(at) + 1 + operation.axis, slice(None))
-    parts = [np.atleast_1d(x[tuple(at)]) for x in np.broadcast_arrays(*wholes)]
-    plain = [isinstance(x, Plain) for x in step.operands]
-    numbers = [
-        path.shadow.lift(x) if p else path.values[x] for x, p in zip(parts, plain, strict=True)
-    ]
-    slopes = operation.slopes(value, *numbers)
-    rows = (
-        zip(x.tolist(), (finite(slope + 0 * x) * operation.factor(value)).tolist(), strict=True)
-        for x, slope, is_plain in zip(parts, slopes, plain, strict=False)
-        if not is_plain
-    )
-    return list(chain.from_iterable(rows))
-
-
-def _is_twice(pairs: Sequence[tuple[int, Reals]]) -> bool:
-    """As in x * x, which doubles the relative error of x."""
-    return len(pairs) == 2 and pairs[0][0] == pairs[1][0]
-
-
-def _trail(path: Path, node: int, own: Exacts) -> Iterator[Link]:
-    """From a node back to the operation that made most of its error."""
-    steps, values, errors = path.tape.steps, path.values, path.errors
-    k = len(steps) - 1
-    while True:
-        while steps[k].first > node:
-            k -= 1
-        step, jumps = steps[k], steps[k].operation.name in JUMPING
-        parents = _parents(path, step, node)
-        largest, followed, term = 0 if jumps else abs(own[node]), 0, values[node]
-        for parent, slope in parents:
-            error = errors[parent]
-            flow = abs(error if jumps else slope * error) if error - error == 0 else math.inf
-            if flow > largest:
-                largest, followed, term = flow, parent, term if jumps else slope * values[parent]
-        if not followed and step.operation.axis and parents:  # It cancels within itself.
-            term = max(abs(slope * values[parent]) for parent, slope in parents)
-        yield Link(step, node, parents, _decades(term, values[node]))
-        if not (node := followed):
-            return
-
-
-def _decades(large: Reals, small: Reals) -> float:
-    """A ratio's logarithm, where one with zero counts as far more than the format's digits."""
-    ratio = float(abs(large / small)) if small else math.inf if large else 1.0
-    return math.log10(min(max(ratio, 1e-300), 1e300)) if ratio == ratio else 0.0
-
-
-def _mishap(path: Path, link: Link, own: Exacts, arithmetic: Arithmetic) -> str:
+def _mishap(path: Replay, link: Link, own: Exacts, arithmetic: Arithmetic) -> str:
     """What, beyond plain rounding, made the error of the last link."""
     lift, format, name = path.shadow.lift, arithmetic.format, link.step.operation.name
     rounded, error = lift(path.tape.values[link.node]), abs(own[link.node])
@@ -162,7 +88,7 @@ def _mishap(path: Path, link: Link, own: Exacts, arithmetic: Arithmetic) -> str:
     return ABSORPTION if name in ADDING and error and (operands == abs(rounded)).any() else ""
 
 
-def _small_divisor(path: Path, nodes: Integers, own: Exacts, gain: float) -> Site | None:
+def _small_divisor(path: Replay, nodes: Integers, gain: float) -> Site | None:
     """The first division that made numbers much larger than both the data and the result."""
     tape, lift = path.tape, path.shadow.lift
     data = [read(step.result, path.values) for step in tape.steps[: tape.arguments]]
@@ -187,7 +113,7 @@ def blame(truth: Truth, places: slice, lost: float) -> Blame:
     start = int(nodes[np.where(errors == errors, errors, math.inf).argmax()])
     if not start:
         return Blame(shares, fork and fork.site, FORK)
-    trail = list(_trail(path, start, own))
+    trail = list(trail_from(path, start, own))
 
     # A magnification counts only if no later step undoes it.
     gains, exposure, most = Counter[Site | None](), 0.0, 0.0
@@ -205,7 +131,7 @@ def blame(truth: Truth, places: slice, lost: float) -> Blame:
         remarks = [(maker, mishap)] * bool(mishap)
         if names[magnifier] not in ADDING:
             return Blame(shares, magnifier, SENSITIVE, min(gain, limit), tuple(remarks))
-        if divisor := _small_divisor(path, nodes, own, gain):
+        if divisor := _small_divisor(path, nodes, gain):
             remarks.append((divisor, DIVISOR))
         return Blame(shares, magnifier, CANCELLATION, min(gain, limit), tuple(remarks))
     jump = next((link.step.site for link in trail if link.step.operation.name in JUMPING), None)
@@ -216,11 +142,9 @@ def blame(truth: Truth, places: slice, lost: float) -> Blame:
 
 
 def _accumulation(
-    path: Path, site: Site | None, own: Exacts, trail: list[Link], arithmetic: Arithmetic
+    path: Replay, site: Site | None, own: Exacts, trail: list[Link], arithmetic: Arithmetic
 ) -> str:
     """Why a site has the largest share, though nothing magnified its errors."""
     links = [link for link in trail if link.step.site == site][:100]
     absorbed = sum(_mishap(path, link, own, arithmetic) == ABSORPTION for link in links)
-    if 2 * absorbed > len(links):
-        return ABSORPTION
-    return MANY if len(trail) > 3 or any(link.step.operation.axis for link in links) else ROUNDING
+    return ABSORPTION if 2 * absorbed > len(links) else MANY

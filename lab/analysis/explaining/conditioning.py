@@ -8,8 +8,8 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpfr
 
-from lab.analysis.explaining.truth import Truth, norms, signs
-from lab.analysis.tracing.operations import STORE, Reals, finite
+from lab.analysis.explaining.truth import Truth
+from lab.analysis.tracing.operations import STORE, Reals, finite, norms, signs
 from lab.analysis.tracing.tape import Nodes, Plain
 from lab.arithmetic import Arithmetic
 from lab.arithmetic.kinds import Integers
@@ -82,7 +82,7 @@ class Conditioning:
         if not len(self._data):
             return 0
         directions = [self.truth.values[places], self._response[places]] if nodes[1:].size else []
-        weights = [x / size for x in directions if (size := norms(x, np.zeros(1, int))[0])]
+        weights = [x / size for x in directions if (size := norms(x)[0])]
         data = finite(path.values[self._data])
         return max(
             abs(finite(path.backward(nodes, each)[self._data]) * data).sum()
@@ -105,8 +105,8 @@ class Conditioning:
     def part(self, places: slice, among: int = 0) -> Part:
         """An element that is the worst `among` many is given more room."""
         truth, format, u = self.truth, self.arithmetic.format, self.arithmetic.u
-        values, whole = truth.values[places], np.zeros(1, int)
-        size, error = (mpfr(norms(x[places], whole)[0]) for x in (truth.values, truth.errors))
+        values = truth.values[places]
+        size, error = (mpfr(norms(x[places])[0]) for x in (truth.values, truth.errors))
         sensitivity = max(mpfr(self._sensitivity(places)), size and size * self.least_condition)
         # Near the ends of its range, a format cannot hold even the right answer well.
         least = format.smallest_subnormal if self.arithmetic.subnormals else format.smallest_normal

@@ -8,16 +8,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, islice
 from operator import attrgetter
-from pathlib import Path as FilePath
+from pathlib import PurePath
 from types import CodeType
 from typing import NamedTuple
 
 import numpy as np
 
 from lab.analysis.explaining.conditioning import digits
-from lab.analysis.explaining.truth import norms
-from lab.analysis.tracing.operations import STORE, Reals, finite
-from lab.analysis.tracing.replay import Batch, Path
+from lab.analysis.tracing.operations import STORE, Reals, finite, norms
+from lab.analysis.tracing.replay import Batch, Replay
 from lab.analysis.tracing.tape import Nodes, Site, Step, read
 from lab.arithmetic.conversions import to_float
 from lab.arithmetic.kinds import Mask, Shape
@@ -48,7 +47,7 @@ class Line(int):
 
     @property
     def name(self) -> str:
-        return f"line {self}" + f" of {FilePath(self.file).name}" * self.is_elsewhere
+        return f"line {self}" + f" of {PurePath(self.file).name}" * self.is_elsewhere
 
 
 class Note(NamedTuple):
@@ -110,7 +109,7 @@ class Table:
             note = Note(text, start, end if first == last else len(row.source))
             row.notes += [note] * (note not in row.notes)
 
-    def fill(self, path: Path, unknown: Mask, limit: float) -> None:
+    def fill(self, path: Replay, unknown: Mask, limit: float) -> None:
         """A line is shown by the last thing that it computes, on its worst pass."""
         stored = [x.result for x in path.batches if x.operation is STORE]
         exact = {
@@ -162,10 +161,10 @@ def places(limit: float) -> int:
     return min(math.ceil(limit), 7)
 
 
-def _relative_error(path: Path, step: Step) -> Reals:
+def _relative_error(path: Replay, step: Step) -> Reals:
     error, size = read(step.result, path.errors), read(step.result, path.values)
     if isinstance(step.result, Nodes):
         if not error.size:
             return 0
-        error, size = (norms(x.ravel(), np.zeros(1, int))[0] for x in (error, finite(size)))
+        error, size = (norms(x.ravel())[0] for x in (error, finite(size)))
     return abs(error / size) if abs(error) < abs(size) else int(error != 0)

@@ -13,6 +13,7 @@ from lab.analysis.explaining import sentences
 from lab.analysis.explaining.arguments import as_floats, is_list_of_numbers
 from lab.analysis.explaining.blame import CONSTANT, DIVISOR, FORK, blame
 from lab.analysis.explaining.conditioning import Conditioning, digits, noticeable
+from lab.analysis.explaining.exits import depends_on_exits, tainted
 from lab.analysis.explaining.explanation import Explanation
 from lab.analysis.explaining.lines import Line, Table
 from lab.analysis.explaining.runs import (
@@ -22,16 +23,10 @@ from lab.analysis.explaining.runs import (
     code_of,
     unnoticed,
 )
-from lab.analysis.explaining.truth import (
-    Truth,
-    depends_on_exits,
-    is_spoilt_by_storing,
-    norms,
-    settled,
-    shadows,
-    tainted,
-)
-from lab.analysis.tracing.replay import Path, answered_otherwise, replayed
+from lab.analysis.explaining.settling import is_spoilt_by_storing, settled, shadows
+from lab.analysis.explaining.truth import Truth
+from lab.analysis.tracing.operations import norms
+from lab.analysis.tracing.replay import Replay, answered_otherwise, replayed
 from lab.analysis.tracing.tape import Question, Stop, read
 from lab.arithmetic import ArithmeticLike, arithmetic_of, as_arithmetic
 from lab.emulation.places import Refused
@@ -146,7 +141,7 @@ def _is_between_numbers(fork: Question, run: Run) -> bool:
     return len(fork.operands) > 1 or not np.any((x != x) | (abs(x) == math.inf))
 
 
-def _tabulate(run: Run, path: Path, forks: list[Question], table: Table, limit: float) -> None:
+def _tabulate(run: Run, path: Replay, forks: list[Question], table: Table, limit: float) -> None:
     """What depends on unfollowed code, or comes after one of `forks`, has no digits."""
     unknown = tainted(run)
     if forks and forks[0].after < len(run.tape.steps):
@@ -162,7 +157,7 @@ def _tabulate_path(call: Call, run: Run, table: Table) -> list[Question]:
         data = replayed(run.tape, shadow)
         forks = answered_otherwise(run.tape, shadow, data)
         _tabulate(
-            run, Path(run.tape, shadow, data, True), forks, table, call.arithmetic.format.digits
+            run, Replay(run.tape, shadow, data, True), forks, table, call.arithmetic.format.digits
         )
     return forks
 

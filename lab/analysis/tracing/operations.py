@@ -12,6 +12,7 @@ from lab.arithmetic import codes
 from lab.arithmetic.engines.elementary import RATIONAL
 from lab.arithmetic.engines.interface import Data, Engine
 from lab.arithmetic.exact import each
+from lab.arithmetic.kinds import Integers
 
 # Floats or MPFR numbers, single or in an array. Python's operators serve them all.
 Reals: TypeAlias = Data
@@ -41,6 +42,17 @@ def finite(x: Reals) -> Reals:
         sound = x - x == 0 if x.dtype == object else np.isfinite(x)
         return x if sound.all() else np.where(sound, x, 0)
     return x if x - x == 0 else 0
+
+
+def norms(x: Reals, starts: Integers | tuple[int] = (0,)) -> Reals:
+    """Those of the parts of a vector that begin at `starts`."""
+    return np.add.reduceat(x * x, starts) ** 0.5
+
+
+def signs(size: int) -> Reals:
+    """Random sizes near 1, of either sign, and the same each time."""
+    draws = np.random.default_rng(size).random(size) * 2 - 1
+    return draws + np.copysign(0.5, draws)
 
 
 def _sign(x: Reals) -> Reals:

@@ -86,7 +86,7 @@ def _batch(steps: list[Step]) -> Step:
     return Step(operations[0], columns, Batch(np.array(results), shape, shape), sites[0])
 
 
-class Path:
+class Replay:
     """The exact values along a tape, and the derivatives there.
 
     It takes over the shadow's `data`, and writes over them to save memory.

@@ -421,3 +421,8 @@ def test_arguments_that_storing_ruins_are_the_problems_fault():
 def test_a_line_shows_its_total_and_not_a_partial_sum():
     found = single(lambda xs: sum(x * x for x in xs), [1000.1, 1000.2, 0.5, 3000.0])
     assert [row.value for row in found.lines.values()] == [f"{float(found.value):.7g}"]
+
+
+def test_an_argument_that_overflows_is_not_taken_for_exact():
+    found = single(lambda x: 1 / x, 1e40)
+    assert (found.verdict, found.data_digits) == ("ill-conditioned", 0)
