@@ -6,11 +6,17 @@ Plain NumPy arrays are welcome too, so that the solvers of one precision also ru
 import numpy as np
 
 from lab.arithmetic import Array
+from lab.arithmetic.arrays.core import engine_of
 from lab.arithmetic.kinds import Integers
 
 
 def unit_roundoff(A: Array) -> float:
     return A.u if isinstance(A, Array) else float(np.finfo(A.dtype).eps / 2)
+
+
+def resolution(A: Array) -> float:
+    """How far a factorisation should converge: to u, but further in the exact runs of `explain`."""
+    return engine_of(A).resolution() if isinstance(A, Array) else unit_roundoff(A)
 
 
 def is_biased(A: Array) -> bool:

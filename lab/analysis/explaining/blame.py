@@ -24,7 +24,7 @@ CANCELLATION, ABSORPTION = "cancellation", "absorption"
 OVERFLOW, UNDERFLOW = "overflow", "underflow"
 DIVISOR, SENSITIVE = "a small pivot or divisor", "a sensitive function"
 MANY, FORK = "many small errors adding up", "another branch"
-CONSTANT = "storing a constant"
+CONSTANT, NARROWING = "storing a constant", "a narrower format"
 
 
 class Blame(NamedTuple):
@@ -147,4 +147,6 @@ def _accumulation(
     """Why a site has the largest share, though nothing magnified its errors."""
     links = [link for link in trail if link.step.site == site][:100]
     absorbed = sum(_mishap(path, link, own, arithmetic) == ABSORPTION for link in links)
+    if links and links[0].step.operation.name == "convert":
+        return NARROWING
     return ABSORPTION if 2 * absorbed > len(links) else MANY

@@ -102,8 +102,9 @@ class Run:
         if not nodes.ndim and int in map(type, key):  # The numbers of a list make one vector.
             key = key[: list(map(type, key)).index(int)]
             self._lists.setdefault(key, []).append(int(nodes))
-        if nodes.size:
-            self.outputs[key] = nodes
+        if not nodes.size:
+            return value
+        self.outputs[key] = nodes
         if isinstance(value, Array):
             self.made_in[key] = value.arithmetic
         return value

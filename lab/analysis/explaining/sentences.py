@@ -74,7 +74,7 @@ def account(found: Explanation, truth: Truth, part: Part, is_whole: bool, table:
         allows = "the exact result is zero"
 
     if found.verdict == "unstable":
-        lost = f"lost {found.excess:.1f} more" if found.excess >= 1 else "erred far beyond that"
+        lost = f"lost {found.excess:.1f} more" if found.excess >= 0.5 else "erred far beyond that"
         return f"{stored}, {allows}, and the algorithm {lost}: it is unstable."
     if found.data_digits < part.allowed - 1.5:
         forks = sorted({table.line(fork.site) for fork in truth.given_forks if fork.site})

@@ -40,7 +40,8 @@ def settled(call: Call, first: Run) -> Truth:
     previous = best = None
     reason = Stop("the exact result did not settle with as many bits as the lab can afford")
     for shadow in shadows(call, first):
-        cheap = shadow.is_quick or shadow.bits * first.tape.operations < CHEAP
+        work = first.tape.operations + (3 * previous.run.tape.operations if previous else 0)
+        cheap = shadow.is_quick or shadow.bits * work < CHEAP
         if best and not cheap:
             break
         with shadow.working() as left_range:

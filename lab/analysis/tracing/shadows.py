@@ -70,6 +70,9 @@ class Doubles(BinaryEngine):
 class Quads(QuadEngine):
     """float128, with functions of 70 bits."""
 
+    def resolution(self) -> float:
+        return 2.0**-70
+
     def function(self, name: str, *operands: Data) -> Data:
         if name in elementary.BEYOND_NUMPY or name in elementary.RATIONAL:
             return super().function(name, *operands)
@@ -118,6 +121,9 @@ class Precise(Engine):
             codes.SCALE: lambda x, n, z: x * radix ** int(n),
             codes.SHARE: lambda x, y, z: mpfr(x) / y,
         }
+
+    def resolution(self) -> Data:
+        return self.noise
 
     def _cleaned(self, total: Data, term: Data) -> Data:
         vanished = get_exp(term) - get_exp(total) > self.bits

@@ -159,6 +159,10 @@ class Tracer(Engine):
         exponents: Integers = self._ask(lambda engine, x: engine.logb(x), data)
         return exponents
 
+    def resolution(self) -> float:
+        self.tape.ask(None, [0])  # Exact arithmetic goes further, so it needs a run of its own.
+        return self.engine.resolution()
+
     def is_zero(self, data: Data) -> bool:
         """Dividing by an exact zero shows in the result, so only a yes needs keeping."""
         return self.engine.is_zero(self.numbers(int(data))) and self.inspect(operator.not_, data)

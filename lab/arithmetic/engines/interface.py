@@ -54,6 +54,10 @@ class Engine(ABC):
         """Take over the data of another engine of an equal arithmetic."""
         return self.adopt(source.values(data))
 
+    def resolution(self) -> float:
+        """The relative error of its operations. It is u, unless it only poses as a format."""
+        return self.u
+
     def copy(self, data: Data, order: str) -> Data:
         return data.copy(order)
 

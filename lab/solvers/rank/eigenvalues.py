@@ -9,12 +9,12 @@ from lab.arithmetic.kinds import Mask
 from lab.solvers.batches import diagonal, identity, workspace
 from lab.solvers.direct.rotations import rotate_columns
 from lab.solvers.rank.jacobi import SWEEPS, jacobi_rotation, pairings
-from lab.solvers.scaling import exponent, scaled, unit_roundoff
+from lab.solvers.scaling import exponent, resolution, scaled
 
 
 def sweep(S: Array, V: Array) -> Mask:
     """Rotate each off-diagonal pair of S to zero in turn. Gives the members that needed any."""
-    u, turned = unit_roundoff(S), np.zeros(S.shape[:-2], bool)
+    u, turned = resolution(S), np.zeros(S.shape[:-2], bool)
     for i, j in pairings(S.shape[-1]):
         a, b, g = S[..., i, i], S[..., j, j], S[..., i, j]
         # An entry is negligible beside its two diagonal ones, or else beside all of S.

@@ -15,7 +15,7 @@ from lab.arithmetic.kinds import Integers, Mask
 from lab.solvers.batches import hypotenuse, identity, norm, quotient, workspace
 from lab.solvers.direct.rotations import rotate
 from lab.solvers.rank.pivoting import pivoted_qr
-from lab.solvers.scaling import has_fair_sums, unit_roundoff
+from lab.solvers.scaling import has_fair_sums, resolution
 
 SWEEPS = 30
 MANY = 32  # With fewer columns, QR first saves little or no time.
@@ -140,7 +140,7 @@ def sweep_until_orthogonal(W: Array, lengths: Array, many: bool) -> Mask:
     """The stopping rule. Gives the members of the batch that converged."""
     A, V = unstacked(W)
     *batch, m, _ = A.shape
-    u, live, before = unit_roundoff(A), np.ones(batch, bool), np.ones_like(A, shape=batch)
+    u, live, before = resolution(A), np.ones(batch, bool), np.ones_like(A, shape=batch)
     step = sorted_sweep if many else sweep
     enough = max(2 * u, min(8 * u, 0.02)) if many else 2 * u  # The more pairs, the worse the worst.
     error = min((2 * math.sqrt(m) if many else m + 4) * u, 0.1)  # of the sum behind a cosine

@@ -237,3 +237,15 @@ def test_bisection_to_the_last_bit_is_measured_against_its_limit():
         return m
 
     assert single(root, 1.0, 2.0).verdict == "accurate"
+
+
+@pytest.mark.parametrize("size", [9, 3000])
+def test_a_factorisation_converges_all_the_way_in_exact_arithmetic(size):
+    x = np.random.default_rng(0).normal(size=size)
+    found = single(lambda x: np.polyfit(x, x**2 + 1, 2), x)  # One coefficient is truly zero.
+    assert found.verdict == "accurate"
+    assert found.worst_digits > 5 or "(1) are not scored" in found.summary
+
+
+def test_empty_results_are_passed_over():
+    assert single(lambda x: (x[:0], x[:0].sum() + x.sum()), np.ones(3) / 3).verdict == "accurate"
