@@ -1,27 +1,30 @@
 """Mark files side by side, each in a process of its own."""
 
+import ast
 import multiprocessing
 import os
 import pickle
 import sys
 import time
+import traceback
 from collections import deque
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.machinery import SourceFileLoader
+from importlib.util import decode_source
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import matplotlib
 import numpy as np
 
 from lab.analysis.grading.report import Grade
-from lab.analysis.grading.verdicts import grade
+from lab.analysis.grading.verdicts import SECOND_TRY, grade
 from lab.analysis.grading.watching import OutOfTime, confined, described
 from lab.arithmetic import as_arithmetic
 from lab.files import write_whole
@@ -56,17 +59,37 @@ def _marked(file: str, found: Grade) -> Marked:
     return Marked(feedback.figures(found), feedback.page(file, found))
 
 
-def _loaded(path: Path) -> ModuleType:
+def _loaded(path: Path, name: str) -> tuple[object, str]:
+    """What the file calls `name`, and a remark if the test code at its end fails."""
+    tree = ast.parse(decode_source(path.read_bytes()), path)
     module = sys.modules["submission"] = ModuleType("submission")
     module.__file__ = str(path)
     sys.path.append(str(path.parent))  # Last, or a classmate's random.py would hide Python's.
-    SourceFileLoader(module.__name__, str(path)).exec_module(module)
-    return module
+    vars(module).update(get_ipython=Mock(), display=print)  # An exported notebook calls these.
+    try:
+        exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        stop = next((line for frame, line in frames if frame.f_globals is vars(module)), 0)
+        if name not in vars(module) or any(_defines(x, name) for x in tree.body if x.lineno > stop):
+            raise
+        remark = f" After its definitions, the file raised {described(error, str(path))}"
+        return vars(module)[name], remark
+    return vars(module).get(name), ""
+
+
+def _defines(statement: ast.stmt, name: str) -> bool:
+    """Whether it makes any function, or assigns to `name`."""
+    return any(
+        isinstance(node, ast.FunctionDef)
+        or (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
+        for node in ast.walk(statement)
+    )
 
 
 def _graded(path: Path, task: Task) -> Grade:
     try:
-        function = vars(confined(partial(_loaded, path), task.seconds)).get(task.function)
+        function, remark = confined(partial(_loaded, path, task.function), task.seconds)
     except OutOfTime:
         return task.late()
     except BaseException as error:
@@ -74,7 +97,7 @@ def _graded(path: Path, task: Task) -> Grade:
     if not callable(function):
         return task.failed(f"The file has no function called {task.function}.")
     found = grade(function, task.problem, task.arithmetic, seed=task.seed, seconds=task.seconds)
-    return replace(found, name=task.function)
+    return replace(found, name=task.function, reason=found.reason + remark)
 
 
 def _mark_one(file: str, path: Path, task: Task, folder: Path) -> None:
@@ -126,7 +149,7 @@ def mark(
                     arguments = file, Path(file).absolute(), task, folder
                     process = context.Process(target=_mark_one, args=arguments)
                     process.start()
-                    deadline = time.monotonic() + task.seconds + GRACE
+                    deadline = time.monotonic() + (1 + SECOND_TRY) * task.seconds + GRACE
                     running.append(_Running(index, process, folder, deadline))
                 wait([job.process.sentinel for job in running], 0.5)
                 for job in running[:]:

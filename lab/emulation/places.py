@@ -42,13 +42,17 @@ def current_place() -> Place | None:
 class Refused(TypeError):
     """Something that cannot run in the format."""
 
+    fault = ""  # the message without its advice
+
 
 def refusal(reason: str = "would compute outside the format", subject: str = "") -> Refused:
     place = current_place()
     where = f"{place.file}, line {place.line}: " if place else ""
     what = subject or (f"`{place.text}`" if place else "this")
     called = f" (in `{place.text}`)" if subject and place else ""
-    return Refused(
+    error = Refused(
         f"{where}{what} {reason}{called}. To run a function as plain Python on purpose, "
         "wrap it in lab.native"
     )
+    error.fault = f"{what} {reason}{called}" + (f", at {place}" if place else "")
+    return error

@@ -22,6 +22,7 @@ ROOM = 10  # The judged error may be this many u for each row and each column.
 DOUBT = 2  # Up to this many times the limit, it may be bad luck or a large constant.
 WRONG = 1e-3  # On an easy input, rounding accounts for no more than this.
 LARGEST_U = 1e-6  # The mildest known mistake costs a factor of 1/√u, which must dwarf the room.
+SECOND_TRY = 0.25  # the share of the time limit that is added for a second try, in float64
 
 
 def grade(
@@ -34,7 +35,7 @@ def grade(
 ) -> Grade:
     """Whether `function` is a stable algorithm for "lstsq", "solve", "qr" or "variance".
 
-    It runs under `emulate` on inputs that `seed` fixes, for at most `seconds` in all. The result
+    It runs under `emulate` on inputs that `seed` fixes, with a time limit of `seconds`. The result
     prints as a report, and is true only if the verdict is `stable`.
 
     >>> def variance(x):
@@ -52,19 +53,20 @@ def grade(
     if reason := why_unfit(arithmetic):
         return graded("unknown", reason)
 
-    cases = list(task.cases(np.random.default_rng(seed), arithmetic.u))
-    _warm_up(arithmetic.format)
-    deadline = time.monotonic() + seconds
-    exam = _Exam(function, task, arithmetic, deadline)
-    try:
-        confined(partial(exam.sit, cases), seconds)
-        verdict, reason, failure = exam.judged()
-        witness = failure.arguments if failure else None
-    except OutOfTime:
-        verdict, reason, witness = "error", f"It did not finish in {seconds:g} s.", exam.current
-    later = None
+    exam = _Exam(function, task, arithmetic)
+    verdict, reason, witness = exam.outcome(seed, seconds)
+    later, left, float64 = None, exam.deadline - time.monotonic(), as_arithmetic("float64")
+    if verdict in ("error", "unstable") and exam.only_gave_up() and arithmetic.u > float64.u:
+        second, _, _ = _Exam(function, task, float64).outcome(seed, SECOND_TRY * seconds)
+        if second == "stable":
+            verdict, exam.trials = "unknown", []
+            reason = (
+                f"It is stable in float64, but gave no answer in {arithmetic}, so grade it in "
+                "float64. It may have a tolerance that only float64 can meet, such as 1e-12 or "
+                f"an eps that is set outside the function. {reason}"
+            )
     if verdict == "unstable" and witness:
-        later = partial(_explained, function, witness, arithmetic, deadline - time.monotonic())
+        later = partial(_explained, function, witness, arithmetic, left)
     return graded(verdict, reason, exam.trials, witness, sorted(exam.library_calls), later)
 
 
@@ -89,7 +91,6 @@ def _warm_up(format: Format) -> None:
 def _explained(
     function: Function, witness: Sequence[Argument], arithmetic: Arithmetic, seconds: float
 ) -> Explanation | None:
-
     try:
         return confined(partial(explain, function, *witness, arithmetic=arithmetic), seconds)
     except (Exception, SystemExit, OutOfTime):  # The function may well raise on its witness.
@@ -98,14 +99,32 @@ def _explained(
 
 class _Exam:
     def __init__(
-        self, function: Function, problem: problems.Problem, arithmetic: Arithmetic, deadline: float
+        self, function: Function, problem: problems.Problem, arithmetic: Arithmetic
     ) -> None:
-        self.problem, self.arithmetic, self.deadline = problem, arithmetic, deadline
+        self.problem, self.arithmetic, self.deadline = problem, arithmetic, math.inf
         self.run, self.library_calls = watched(function, arithmetic)
         self.trials: list[Trial] = []
         self.current: tuple[Argument, ...] | None = None
 
-    def sit(self, cases: list[Case]) -> None:
+    def outcome(
+        self, seed: int, seconds: float
+    ) -> tuple[Verdict, str, tuple[Argument, ...] | None]:
+        """The verdict, its reason and any witness."""
+        cases = list(self.problem.cases(np.random.default_rng(seed), self.arithmetic.u))
+        _warm_up(self.arithmetic.format)
+        self.deadline = time.monotonic() + seconds
+        try:
+            confined(partial(self._sit, cases), seconds)
+        except OutOfTime:
+            return "error", f"It did not finish in {seconds:g} s.", self.current
+        verdict, reason, failure = self._judged()
+        return verdict, reason, failure.arguments if failure else None
+
+    def only_gave_up(self) -> bool:
+        """Whether every answer that it gave was good."""
+        return all(x.passed or (x.raised and not x.refused) for x in self.trials)
+
+    def _sit(self, cases: list[Case]) -> None:
         """The function gets arrays, unless it does better on the easy inputs with lists."""
         easy = [case for case in cases if case.family is EASY]
         self.trials, as_lists = [self._trial(case, False) for case in easy], False
@@ -138,9 +157,10 @@ class _Exam:
             answer = self.run(*arguments())
         except (OutOfTime, KeyboardInterrupt):
             raise
+        except Refused as error:
+            return trial(NO_DIGITS, error.fault or str(error), raised=True, refused=True)
         except BaseException as error:
-            refused = isinstance(error, Refused)
-            return trial(NO_DIGITS, f"raised {described(error)}", raised=True, refused=refused)
+            return trial(NO_DIGITS, f"raised {described(error)}", raised=True)
         try:
             return trial(self.problem.measure(answer, *stored))
         except Misshapen as why:
@@ -148,10 +168,10 @@ class _Exam:
         except OverflowError:  # The error is too large for a float.
             return trial(NO_DIGITS)
 
-    def judged(self) -> tuple[Verdict, str, Trial | None]:
+    def _judged(self) -> tuple[Verdict, str, Trial | None]:
         easy = [x for x in self.trials if x.family is EASY]
         if trial := next((x for x in self.trials if x.refused), None):
-            return "error", f"The lab cannot follow it: it {trial.trouble}.", trial
+            return "error", f"The lab cannot follow it: {trial.trouble}.", trial
         if trial := next((x for x in easy if x.raised), None):
             return "error", f"On an easy input {_no_answer(trial)}.", trial
         if places := "; ".join(dict.fromkeys(map(str, self.run.outside))):

@@ -21,7 +21,6 @@ from lab.emulation.calls import Calls
 from lab.emulation.libraries.passing import is_native
 from lab.emulation.machine import Machine
 from lab.emulation.packages import is_followed, module_of
-from lab.emulation.places import Refused
 from lab.emulation.sources import origin_of
 
 Result = TypeVar("Result")
@@ -127,6 +126,6 @@ def described(error: BaseException, filename: str = "") -> str:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if origin_of(frame.f_code) or frame.f_code.co_filename == filename
     ]
-    place = places[-1] if places and not isinstance(error, Refused) else ""
+    place = places[-1] if places else ""
     message = shorten(str(traceback.TracebackException.from_exception(error)), 500)
     return f"{type(error).__name__}{place}{': ' * bool(message)}{message}"

@@ -97,3 +97,20 @@ def test_an_error_just_over_the_limit_is_too_close_to_call(share, verdict):
         return np.var(x) * (1 + share * 10 * len(x) * 2**-24)
 
     assert lab.grade(spoilt, "variance").verdict == verdict
+
+
+EPS = np.finfo(float).eps
+
+
+def test_a_tolerance_meant_for_float64_withholds_the_verdict():
+    def refined(A, b):
+        x = np.linalg.solve(A, b)
+        for _ in range(5):
+            if np.linalg.norm(b - A @ x) <= 10 * EPS * np.linalg.norm(A) * np.linalg.norm(x):
+                return x
+            x += np.linalg.solve(A, b - A @ x)
+        raise RuntimeError("no convergence")
+
+    found = lab.grade(refined, "solve")
+    assert found.verdict == "unknown"
+    assert "stable in float64" in found.reason

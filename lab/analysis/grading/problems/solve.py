@@ -17,6 +17,9 @@ ARGUMENTS = "A", "b"
 MEASURE = "backward error"
 TINY = Family("tiny pivot", "At each step, pivot on the entry that is then largest in size.")
 TRIANGLE = Family("ill-conditioned triangle", "Back substitution is stable; Gauss-Jordan is not.")
+SIGNS = families.TRIANGULAR._replace(
+    advice=f"If it eliminates, check that it pivots by absolute value. {families.TRIANGULAR.advice}"
+)
 
 condition = matrix_condition
 
@@ -70,7 +73,7 @@ def matrices(rng: Generator, u: float) -> Iterator[tuple[Family, Floats]]:
         for n, row, sign in (2, 1, 1), (3, 2, -1):
             yield TINY, one_step_later(rng, tiny_pivot(rng, n, kappa, row, sign))
     for n in 2, 3:
-        yield from families.nearly_triangular(rng, n, n, u)
+        yield from ((SIGNS, A) for _, A in families.nearly_triangular(rng, n, n, u))
     for n in 2, 4:
         yield families.ZEROS, families.zero_pivots(rng, n, n)
 
