@@ -57,12 +57,12 @@ class Emulated:
 
     def __call__(self, /, *args: Value, **kwargs: Value) -> Value:
         machine, arithmetic = self._machine, self.arithmetic
-        own = Mirrors(arithmetic)
+        own = Mirrors()
         if arithmetic.stream:  # Each call rounds its constants afresh.
             machine.literals.clear()
             machine.rounded.clear()
         for x in args:  # Arguments that are already in the format need no preparation.
-            if type(x) not in LAB or x.arithmetic is not arithmetic:
+            if type(x) not in LAB or x._engine.arithmetic is not arithmetic:
                 break
         else:
             if not (kwargs or self._compiled):
@@ -71,7 +71,7 @@ class Emulated:
 
     def _call(self, own: Mirrors, args: Sequence[Value], kwargs: Mapping[str, Value]) -> Value:
         if len(args) + len(kwargs) > 1:
-            own.keep_overlaps([*args, *kwargs.values()])
+            own.keep_overlaps([*args, *kwargs.values()], self.arithmetic)
         named = {name: self._received(x, own) for name, x in kwargs.items()} if kwargs else kwargs
         function = self._compiled or self._machine.callee(self._function)
         return function(*[self._received(x, own) for x in args], **named)
@@ -80,11 +80,11 @@ class Emulated:
         first, second = mirrors.current.set(own), exit_guard.set(_refuse_exit)
         try:
             result = step(*args)
-            if type(result) in LAB and result.arithmetic is self.arithmetic:
+            if type(result) in LAB and result._engine.arithmetic is self.arithmetic:
                 return result
             return mapped(partial(self._returned, own), result)
         finally:
-            if own.watched:
+            if own:
                 exit_guard.set(None)
                 own.write_back()
             mirrors.current.reset(first)
@@ -96,7 +96,7 @@ class Emulated:
                 return value
             if isinstance(value, Scalar):
                 return type(value).of(converted(value, self.arithmetic))
-            return own.of(value)
+            return own.of(value, self.arithmetic)
         if isinstance(value, list | tuple):  # Lab numbers in it may be from another run.
             return mapped(lambda x: self._received(x, own) if isinstance(x, Array) else x, value)
         if type(value) not in INERT and type(value) is not float and is_complex(value):

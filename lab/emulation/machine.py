@@ -108,7 +108,7 @@ class Machine(Values):
         kind = type(container)
         if kind is list or kind is dict or (kind is Array and not self.outside):
             return container
-        if isinstance(container, np.ndarray) and not mirrors.current.get():
+        if isinstance(container, np.ndarray) and mirrors.current.get() is None:
             return _Casting(container)  # A closure outlived its call, so no copy is written back.
         container = self.operand(container)
         casts = isinstance(container, Array | np.ndarray) or package_of(type(container)) in PLAIN

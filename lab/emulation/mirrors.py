@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,39 +11,42 @@ from lab.arithmetic.arrays.core import strided
 from lab.arithmetic.kinds import Exacts
 
 
-class Mirrors:
-    __slots__ = ("arithmetic", "copies", "watched")
+class Mirror(NamedTuple):
+    original: Exacts | Array
+    copy: Array
+    before: Array | None = None  # the copy as it began, if it has changes of its own to write back
 
-    def __init__(self, arithmetic: Arithmetic) -> None:
-        self.arithmetic = arithmetic
-        self.copies: dict[int, tuple[Exacts | Array, Array]] = {}
-        self.watched: list[tuple[Exacts | Array, Array, Array]] = []  # and the copy as it began
 
-    def of(self, original: Exacts | Array) -> Array:
-        if id(original) not in self.copies:
-            self.copies[id(original)] = original, self._copy(original)
-        return self.copies[id(original)][1]
+class Mirrors(dict[int, Mirror]):
+    """By the identity of each original."""
 
-    def _copy(self, original: Exacts | Array) -> Array:
-        base = getattr(original, "base", None)
-        if isinstance(original, np.ndarray) and id(base) in self.copies and _is_view(original):
-            return _view(original, self.copies[id(base)][1])
-        copy = array(original, self.arithmetic)[...]
+    __slots__ = ()
+
+    def of(self, original: Exacts | Array, arithmetic: Arithmetic) -> Array:
+        if id(original) not in self:
+            self[id(original)] = self._mirror(original, arithmetic)
+        return self[id(original)].copy
+
+    def _mirror(self, original: Exacts | Array, arithmetic: Arithmetic) -> Mirror:
+        if isinstance(original, np.ndarray) and id(original.base) in self and _is_view(original):
+            return Mirror(original, _view(original, self[id(original.base)].copy))
+        copy = array(original, arithmetic)[...]
         if isinstance(original, np.ndarray) and not original.flags.writeable:
-            return np.broadcast_to(copy, copy.shape)
-        self.watched.append((original, copy, copy.copy("K")))
-        return copy
+            return Mirror(original, np.broadcast_to(copy, copy.shape))
+        return Mirror(original, copy, copy.copy("K"))
 
-    def keep_overlaps(self, arguments: Iterable[object]) -> None:
+    def keep_overlaps(self, arguments: Iterable[object], arithmetic: Arithmetic) -> None:
         """Arguments that share memory must go on sharing it, so their whole base is copied."""
         views = [x for x in arguments if isinstance(x, np.ndarray) and x.dtype.kind == "f"]
         for x in filter(_is_view, views):
             if any(y is not x and np.may_share_memory(x, y) for y in views):
-                self.of(x.base)  # type: ignore[arg-type]
+                self.of(x.base, arithmetic)  # type: ignore[arg-type]
 
     def write_back(self) -> None:
         """An entry that was only read keeps all its digits."""
-        for original, copy, before in self.watched:
+        for original, copy, before in self.values():
+            if before is None:
+                continue
             changed = copy != before
             if changed.any():
                 changed &= (copy == copy) | (before == before)  # A NaN that stayed is no change.

@@ -63,7 +63,7 @@ def _operator(machine: Machine, name: str, form: str) -> Binary:
         try:
             if kind in alike and other in alike:
                 try:
-                    return alike[kind](a, b) if kind is other else function(a, b)
+                    return alike[kind](a, b) if kind is other or other is int else function(a, b)
                 except Mixed:
                     pass
             elif kind is float or other is float:

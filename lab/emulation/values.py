@@ -94,7 +94,8 @@ class Values:
                 raise refusal(
                     "has no counterpart in the format; use a plain array", f"A {kind.__name__}"
                 )
-            return (mirrors.current.get() or mirrors.Mirrors(self.arithmetic)).of(value)
+            own = mirrors.current.get()
+            return (mirrors.Mirrors() if own is None else own).of(value, self.arithmetic)
         if isinstance(value, np.floating):
             return (
                 Scalar.of(self.read(float(value)))

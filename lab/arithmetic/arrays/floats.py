@@ -69,7 +69,7 @@ def raise_as_python(
     function: Callable[..., object], result: Array, *operands: Array | int
 ) -> Array:
     """If a result is not finite, let Python's own function raise what it would."""
-    if not np.isfinite(result):
+    if not result._engine.inspect(np.isfinite, result._data):
         plain = (to_float(x.exact().item()) if isinstance(x, Array) else x for x in operands)
         if isinstance(function(*plain), complex):
             raise Complex

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable
 from functools import partial
-from typing import SupportsIndex, cast
+from typing import cast
 
 import numpy as np
 
@@ -64,16 +64,15 @@ def _inspect(ufunc: np.ufunc, *operands: Numbers) -> Mask:
 
 
 def _power(base: Numbers, exponent: Numbers) -> Array:
-    whole_number = isinstance(exponent, SupportsIndex) and not isinstance(exponent, np.ndarray)
+    whole_number = hasattr(exponent, "__index__") and not isinstance(exponent, np.ndarray)
     if whole_number and isinstance(base, Array):
         exponent = operator.index(cast(int, exponent))
     elif isinstance(exponent, Array) or np.asarray(exponent).dtype.kind not in "iu":
         return function("power", base, exponent)
-    whole = as_numbers(exponent)
-    if whole.ndim == 0 and whole == 2:
+    if not getattr(exponent, "ndim", 0) and exponent == 2:
         return _basic(codes.MULTIPLY, base, base)
     engine, (x,) = unite(base)
-    return wrap(engine.function("power", x, whole), engine)
+    return wrap(engine.function("power", x, as_numbers(exponent)), engine)
 
 
 def _log_of_sum(x: Numbers, y: Numbers) -> Array:

@@ -27,6 +27,7 @@ from lab.arithmetic.compiled.machine import (
     record_reader,
     single,
     singles_at,
+    to_bits,
 )
 from lab.arithmetic.compiled.rules import (
     Grid,
@@ -309,9 +310,11 @@ def running_sum(
         scale = binade(total)
         if normal <= scale <= largest / 2:
             c = scale * shifter
-            low, high = (scale * margin, 2 * scale) if total > 0 else (-2 * scale, -scale * margin)
+            # Floats of one sign are in the order of their bits, so one comparison tests both ends.
+            first = to_bits(math.copysign(scale * margin, total)) + 1
+            count = np.uint64(to_bits(math.copysign(2 * scale, total)) - first)
             carried = total + c
-            while i < n and low < total + terms[i] < high:
+            while i < n and np.uint64(to_bits(total + terms[i]) - first) < count:
                 carried += terms[i]
                 sums[i] = total = carried - c
                 i += 1

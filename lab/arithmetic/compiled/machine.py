@@ -12,7 +12,7 @@ import gmpy2
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, overload
 
 from lab.arithmetic.compiled.compiler import OPTIONS, Function, inlined
@@ -103,7 +103,9 @@ def _call(typing: object, address: object, arguments: Sized) -> Typed:
 
 
 def has_mask_registers() -> bool:
-    return "+avx512f" in codegen.get_host_cpu_features()
+    """Of the processor that Numba compiles for, which its settings may say is not this one."""
+    asked = config.CPU_FEATURES
+    return "+avx512f" in (codegen.get_host_cpu_features() if asked is None else asked)
 
 
 def pointer_to(width: int) -> Callable[[int], Pointer[float]]:

@@ -24,7 +24,7 @@ from lab.arithmetic.engines.recipes import binary_recipes
 from lab.arithmetic.engines.sums import SummingEngine
 from lab.arithmetic.exact import as_numbers, each
 from lab.arithmetic.formats import FORMATS
-from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers
+from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
 from lab.arithmetic.settings import Arithmetic
 from lab.arithmetic.tally import current
 
@@ -36,6 +36,12 @@ def _size(number: object) -> float:
     value = exact(number)
     largest = sys.float_info.max
     return value if isinstance(value, float) else min(max(to_float(value), -largest), largest)
+
+
+def _vector(x: Exacts, shape: Shape) -> Exacts:
+    """A copy of x, repeated to fill a shape. Only an exponent over 2^53 is not a float64."""
+    whole = x if x.shape == shape else np.broadcast_to(x, shape)
+    return whole.astype(object if x.dtype.hasobject else float, "C").ravel()
 
 
 class BinaryEngine(CompiledEngine):
@@ -193,10 +199,9 @@ class BinaryEngine(CompiledEngine):
     def function(self, name: str, *operands: Data) -> Data:
         x, y = np.asarray(operands[0]), np.asarray(operands[-1])
         out = allocate(x, y, x, (FLOAT64, FLOAT64))  # The two parts need all of a float64.
-        vectors = [np.broadcast_to(part, out.shape).flatten() for part in (x, y)[: len(operands)]]
-        vectors = [part if part.dtype == object else part.astype(float) for part in vectors]
-        parts = high_and_low(name, vectors, self.rounder, self.recipes[CONVERT])
-        high, low = (part.reshape(out.shape) for part in parts)
+        vectors = [_vector(part, out.shape) for part in (x, y)[: len(operands)]]
+        high, low = high_and_low(name, vectors, self.rounder, self.recipes[CONVERT])
+        high, low = high.reshape(out.shape), low.reshape(out.shape)
         slots = current.get().slots
         absorbed = slots[codes.ABSORBED]
         result = self.apply(ADD, high, low, high, out)

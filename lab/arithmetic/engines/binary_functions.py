@@ -18,7 +18,7 @@ from lab.arithmetic.kinds import Exacts, Floats
 
 NUMPY_BITS = 47  # NumPy's float64 functions are within a few units of their last place.
 NARROW = 30  # Up to this precision, NumPy's value leaves few elements in doubt.
-UNDERFLOWING = ("exp", "exp2", "power", "arctan2")
+UNDERFLOWING = ("exp", "exp2", "power", "arctan2", "radians", "degrees")
 
 
 def high_and_low(
@@ -26,11 +26,11 @@ def high_and_low(
 ) -> tuple[Floats, Floats]:
     """Two floats for each element of equal vectors, whose sum rounds as the function does."""
     size = len(operands[0])
-    if name in elementary.BEYOND_NUMPY or operands[-1].dtype == object:  # or an exponent over 2^53
+    if name in elementary.BEYOND_NUMPY or operands[-1].dtype.hasobject:  # or an exponent over 2^53
         high, low = np.full(size, np.nan), np.zeros(size)
     else:
         high, low = _quickly(name, operands, rounder.format.precision, recipe)
-    doubtful = np.flatnonzero(np.isnan(high)).tolist()
+    doubtful = np.isnan(high).nonzero()[0].tolist()
     call = rounder.reserve(size) if doubtful else (0, 0)
     for i in doubtful:
         value, happened = elementary.evaluate(name, [x[i] for x in operands], rounder.format)
@@ -58,12 +58,6 @@ def _quickly(
     high, low = native.copy(), np.zeros(len(native))
     if precision > NARROW:
         approximation(name)(operands[0], operands[-1], high, low)
-    compiled_doubt()(
-        recipe, high, low, 2.0 ** -(TRUSTED_BITS if precision > NARROW else NUMPY_BITS)
-    )
-    # Values such as log(1), sin(0) and exp(0) are exact, in every library.
-    at_zero = operands[0] == 0
-    plain = (native == 0) & (at_zero | (name not in UNDERFLOWING)) | (native == 1) & at_zero
-    plain &= name not in ("radians", "degrees") or at_zero
-    high[plain], low[plain] = native[plain], np.copysign(0, native[plain])
+    error = 2.0 ** -(TRUSTED_BITS if precision > NARROW else NUMPY_BITS)
+    compiled_doubt()(recipe, operands[0], native, high, low, error, name in UNDERFLOWING)
     return high, low

@@ -26,11 +26,11 @@ def _like(kind: np.dtype[np.generic], *operands: Exacts) -> Exacts:
 def allocate(x: Exacts, y: Exacts, z: Exacts, kinds: Kinds) -> Exacts:
     """Room for an elementwise result."""
     shape, size, other = x.shape, x.size, y.shape
-    if other and other != shape:
+    if other and other != shape and other != shape[1:]:  # The usual cases keep the shape of x.
         shape, size = _broadcast(shape, other)
     if z is not x:
         return _like(kinds[max(size, z.size) >= MANY], x, y, z)
-    kind = kinds[size >= MANY]
+    kind = kinds[0] if size < MANY else kinds[1]
     if len(shape) < 2 or (x.flags.c_contiguous and (len(other) < 2 or y.flags.c_contiguous)):
         out = empty(shape, kind)
     else:

@@ -32,7 +32,8 @@ def _real(machine: Machine, value: Value) -> Array:
 
 
 def _apply(theirs: Function, ours: Function, machine: Machine, /, *args: Value) -> Array:
-    operands = machine.together([_real(machine, x) for x in args])
+    operands = [_real(machine, x) for x in args]
+    operands = machine.together(operands) if args[1:] else operands
     return Float.of(raise_as_python(theirs, ours(*operands), *operands))
 
 
@@ -122,7 +123,7 @@ _INVERSES = "sin cos tan tan2 sinh cosh tanh"
 _FORMULAS: dict[str, Function] = {
     **{name: partial(function, name) for name in _BY_NAME.split()},
     **{f"a{name}": partial(function, f"arc{name}") for name in _INVERSES.split()},
-    "sqrt": np.sqrt,
+    "sqrt": UFUNCS[np.sqrt],
     "pow": partial(function, "power"),
     "fabs": abs,
     "copysign": np.copysign,

@@ -34,8 +34,14 @@ def approximation(name: str) -> Callable[[Floats, Floats, Floats, Floats], None]
     return entry_point(kernel, (VECTOR,) * 4, nogil=True)
 
 
-def mark_doubtful(address: int, high: Floats, low: Floats, error: float) -> None:
-    """Put NaN in `high` wherever a relative `error` could change how high + low is rounded."""
+def mark_doubtful(
+    address: int, x: Floats, native: Floats, high: Floats, low: Floats, error: float,
+    underflows: bool,
+) -> None:  # fmt: skip
+    """Put NaN in `high` wherever a relative `error` could change how high + low is rounded.
+
+    `native` is NumPy's value at x. A zero there is exact, unless the function `underflows`.
+    """
     recipe = recipe_at(address)
     grid, mode = grid_of(recipe), recipe.mode
     if grid.levels:  # The odds jump at the numbers of a finer format.
@@ -49,8 +55,11 @@ def mark_doubtful(address: int, high: Floats, low: Floats, error: float) -> None
         c, d = two_sum(high[i], low[i] + margin * high[i])
         alike = round_once(a, b, grid, mode, 0)[0] == round_once(c, d, grid, mode, 0)[0]
         high[i] = high[i] if alike & (abs(high[i]) > 1e-280) & (abs(high[i]) < 1e280) else np.nan
+        # Values such as log(1), sin(0) and exp(0) are exact, in every library.
+        if native[i] in (0.0, 1.0) if x[i] == 0 else native[i] == 0 and not underflows:
+            high[i], low[i] = native[i], np.copysign(0.0, native[i])
 
 
 @cache
-def compiled_doubt() -> Callable[[int, Floats, Floats, float], None]:
-    return entry_point(mark_doubtful, (INTEGER, VECTOR, VECTOR, FLOAT), nogil=True)
+def compiled_doubt() -> Callable[[int, Floats, Floats, Floats, Floats, float, bool], None]:
+    return entry_point(mark_doubtful, (INTEGER, *[VECTOR] * 4, FLOAT, types.boolean), nogil=True)
