@@ -13,8 +13,8 @@ from lab.arithmetic import Arithmetic, Array, Scalar
 from lab.arithmetic.arrays.signatures import Function
 from lab.emulation import mirrors
 from lab.emulation.calls import CACHED, Calls
-from lab.emulation.libraries import limits, ndarrays, python
-from lab.emulation.operators import FORMS, Binary, operators
+from lab.emulation.libraries import grids, limits, ndarrays, python, traps
+from lab.emulation.operators import ASKING, FORMS, Binary, operators
 from lab.emulation.packages import SHOWING, package_of
 from lab.emulation.places import refusal
 from lab.emulation.proxies import proxied
@@ -36,8 +36,17 @@ class Machine(Values):
         super().__init__(arithmetic)
         self.calls = Calls(self)
         self.callee = self.calls.callee
+        self.trapping = False
         for name, operator in operators(self).items():
             setattr(self, name, operator)
+
+    def set_traps(self) -> None:
+        """Obey `np.errstate` from now on. Code that never uses it is spared the cost."""
+        if not self.trapping:
+            self.trapping = True
+            for key, (name, _) in FORMS.items():
+                if name not in ASKING:
+                    setattr(self, key, partial(traps.trapped, getattr(self, key)))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Machine, (self.arithmetic,)
@@ -73,8 +82,8 @@ class Machine(Values):
             return container[key]
         elif isinstance(container, dict):
             value = self.operand(container)[self._key(container, key)]
-        elif kind in ndarrays.JOINERS:
-            return ndarrays.join(self, container, key)
+        elif kind in grids.INDEXED:
+            return grids.INDEXED[kind](self, container, key)
         else:
             value = self.operand(container)[key]
         return value if type(value) in INERT else self.read(value)

@@ -30,9 +30,7 @@ SCRIPT = r"lab\.experiments(\.[^_]\w*)+$"
 FOLLOWED_IN_NUMPY = """
     poly1d poly polyadd polysub polymul polydiv polyder polyint kron trapezoid gradient cov corrcoef
     logspace geomspace fromfunction nan_to_num real_if_close fix nansum nanprod select piecewise
-    indices cumulative_sum cumulative_prod trim_zeros
-    linalg.multi_dot polynomial.polynomial.polyval polynomial.chebyshev.chebval
-    polynomial.legendre.legval
+    indices cumulative_sum cumulative_prod trim_zeros linalg.multi_dot
 """
 
 
@@ -59,10 +57,12 @@ def is_standard(package: str) -> bool:
 
 
 def is_followed(thing: object) -> bool:
-    """Whether a Python function or class is the user's, or else NumPy's polynomial."""
+    """Whether a Python function or class is the user's, or else one of NumPy's polynomials."""
     package = package_of(thing)
     if package == "numpy":
-        return getattr(thing, "__qualname__", "").startswith("poly1d")
+        name = getattr(thing, "__qualname__", "")
+        computes = not name.endswith(("__str__", "__format__"))
+        return name.startswith("poly1d") or (computes and "numpy.polynomial" in module_of(thing))
     named = package in SHOWING or package in COMPUTING or package in ARITHMETICS
     if package in sys.stdlib_module_names:
         return not is_standard(package)

@@ -82,6 +82,14 @@ class Rewriter(ast.NodeTransformer):
         except ValueError:
             return repr(value)
 
+    def visit_Slice(self, node: ast.Slice) -> ast.AST:
+        """The step in `np.mgrid[0:1:5j]` is a count, and no complex number."""
+        step = node.step
+        self.generic_visit(node)
+        if isinstance(step, ast.Constant) and isinstance(step.value, complex):
+            node.step = step
+        return node
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         return _call(OPERATORS[type(node.op)], node, node.left, node.right)

@@ -282,6 +282,12 @@ def with_truth_values(n):
     return (n > 0) + (n > 1)  # refused
 
 
+def with_an_assignment_expression(n):
+    if y := factorial(n % 5):  # refused
+        return y
+    return 0
+
+
 def with_a_generator(n):
     yield n  # refused
 

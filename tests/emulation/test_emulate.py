@@ -353,7 +353,7 @@ def test_a_change_reaches_the_caller_even_if_the_function_raises():
         lambda: math.sqrt("4"),
         lambda: float("four"),
         lambda: range(2.0),
-        lambda: [1, 2][2 / 2],
+        lambda: list(range(2))[2 / 2],
         lambda: int(math.inf),
         lambda: len(1.5),
         lambda: np.linalg.inv(np.zeros((2, 2))),

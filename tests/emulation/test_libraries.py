@@ -44,6 +44,11 @@ CALLS = """
     np.indices((2,)) * t; np.cumulative_sum(v); np.cumulative_prod(v); np.trim_zeros(np.r_[0, v])
     np.linalg.multi_dot([A, A, A]); np.polynomial.polynomial.polyval(t, [1, 2, 3])
     np.polynomial.chebyshev.chebval(t, [1, 2, 3]); np.polynomial.legendre.legval(t, [1, 2, 3, 4, 5])
+    np.polynomial.Polynomial([1, t, 2]).deriv()(v); (np.polynomial.Polynomial([1, t]) ** 2).coef
+    np.polynomial.Polynomial.fit([0, 1, 3], v, 1).convert().coef; np.polynomial.legendre.leggauss(2)
+    np.polynomial.Chebyshev.interpolate(np.exp, 3)(t); np.mgrid[0:1:4j, 0:2]; np.mgrid[0:2, 1:3]
+    np.mgrid[t:2]; np.ogrid[0:1:0.25, t:2]; np.r_[0:1:4j, 2]; np.meshgrid([1, 2], v, indexing="ij")
+    np.insert(I, 1, t * 7, axis=0); np.insert(v, [0, 1], 2); np.insert([1.0, 2.0], 1, t)
     np.unique(np.r_[v, v], return_counts=True); np.pad(v, 1); np.pad(A, 1, "edge")
     np.vectorize(math.exp)(A); [x for _, x in np.ndenumerate(A)]; np.meshgrid([1.0, 2], v)
     np.isclose(t, 0.33333333); np.argsort([2, t]); scipy.linalg.solve(A, v[:2])
@@ -85,6 +90,61 @@ def test_a_call_gives_the_librarys_result_in_the_formats_own_precision(call):
         np.testing.assert_allclose(np.asarray(ours), theirs, rtol=1e-13, atol=1e-15)
         if isinstance(ours, lab.Array) and "fsum" not in call:
             assert lab.error(more, other) < 1e-30
+
+
+@pytest.mark.parametrize(("format", "count"), [("bfloat16", 4096), ("float16", 2**17)])
+def test_each_point_of_a_long_range_is_rounded_once(format, count):
+    step = 3 / 64
+    points = lab.emulate(np.arange, format)(0.0, count * step, step)
+    assert np.array_equal(points, lab.array(np.arange(count) * step, format))
+
+
+def test_a_polynomial_prints():
+    assert (
+        lab.emulate(lambda: f"{np.polynomial.Polynomial([1, 0.1]):ascii}", "dec2")()
+        == "1.0 + 0.1 x"
+    )
+
+
+def under_errstate(settings, function, x):
+    with np.errstate(all="ignore"), np.errstate(**settings):
+        return function(x)
+
+
+def in_place(x):
+    x /= 0
+    return x
+
+
+@pytest.mark.parametrize("format", ["float16", "float64", "float128", "dec4"])
+@pytest.mark.parametrize(
+    ("kind", "function"),
+    [
+        ("divide", lambda x: 1 / (x - x)),
+        ("divide", lambda x: x[0] / 0),
+        ("divide", lambda x: np.log(0)),
+        ("divide", in_place),
+        ("invalid", lambda x: np.sqrt(-x)),
+        ("over", lambda x: np.exp(20_000 * x)),
+        ("over", lambda x: x.repeat(30_000).prod()),
+        ("under", lambda x: np.exp(-20_000 * x)),
+    ],
+)
+def test_errstate_raises_for_the_events_that_it_names(format, kind, function):
+    others = {name: "raise" for name in np.geterr() if name != kind}
+    for run in under_errstate, lab.emulate(under_errstate, format):
+        with pytest.raises(FloatingPointError, match=kind):
+            run({kind: "raise"}, function, np.array([1.0, 2.0]))
+        run(others, function, np.array([1.0, 2.0]))
+
+
+def test_errstate_ends_with_its_block_and_spares_pythons_floats():
+    def program():
+        with np.errstate(all="raise"):
+            large = 300.0 * 300.0
+        return large, np.ones(1)[0] / 0
+
+    assert lab.emulate(program, "float16")() == (math.inf, math.inf)
 
 
 def test_every_followed_numpy_function_is_tried():

@@ -137,7 +137,11 @@ class Slotted:
 
 @pytest.mark.parametrize(
     "function",
-    [lambda: Slotted(), lambda: (1).__truediv__(3), lambda: np.polynomial.Polynomial([1])(1)],
+    [
+        lambda: Slotted(),
+        lambda: (1).__truediv__(3),
+        lambda: np.polynomial.Polynomial([2, -3, 1]).roots(),
+    ],
 )
 def test_what_cannot_be_followed_is_refused(function):
     with pytest.raises(TypeError, match=r"lab\.native"):

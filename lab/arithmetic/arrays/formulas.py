@@ -16,9 +16,10 @@ from lab.arithmetic.conversions import STORED_RANGE, Exact, exact, to_fraction
 from lab.arithmetic.exact import as_written, each, stand_in
 from lab.arithmetic.formats import FORMATS, MOST_BITS, Format
 from lab.arithmetic.kinds import Axes, Integers, Mask, Numbers
+from lab.arithmetic.settings import Arithmetic
 
 
-def _widened(x: Array) -> Array:
+def widened(x: Array) -> Array:
     """x in a format with room for the steps of a formula that its own cannot hold."""
     format = x.arithmetic.format
     if format.radix == 10:
@@ -27,6 +28,11 @@ def _widened(x: Array) -> Array:
         return array(x, "float64" if FORMATS["float32"].holds(format) else "float128")
     reach = min(2 * format.reach, MOST_BITS)
     return array(x, Format(min(2 * format.precision, MOST_BITS), -reach, reach))
+
+
+def can_count(arithmetic: Arithmetic, n: int) -> bool:
+    """Whether n evenly spaced points can be made in the arithmetic itself."""
+    return n <= arithmetic.format.largest and 2 * n * arithmetic.u <= 1
 
 
 def _in_range(x: Array) -> Mask:
@@ -48,7 +54,7 @@ def _with_room(formula: Callable[..., tuple[Array, Mask]], *vectors: Array) -> A
     result, sound = formula(*held)
     again = ~sound | np.any([x != y for x, y in zip(held, vectors, strict=True)], axis=0)
     if again.any():
-        result[again] = array(formula(*(_widened(x[again]) for x in vectors))[0], result.arithmetic)
+        result[again] = array(formula(*(widened(x[again]) for x in vectors))[0], result.arithmetic)
     return result
 
 
@@ -69,12 +75,11 @@ def _linspace(
     start, stop = alike(start, stop)
     own, intervals, span = start.arithmetic, max(num - endpoint, 1), stop - start
     step = span.over(intervals)
-    countable = num <= own.format.largest and 2 * num * own.u <= 1
-    if countable and np.all((_in_range(span) & _in_range(step)) | (start == stop)):
+    if can_count(own, num) and np.all((_in_range(span) & _in_range(step)) | (start == stop)):
         points = start + np.multiply.outer(np.arange(num), step)
     else:  # Rounded indices, or many times the step's error, would carry points past the end.
-        first = _widened(start)
-        step = (_widened(stop) - first).over(intervals)
+        first = widened(start)
+        step = (widened(stop) - first).over(intervals)
         points, step = array(first + np.multiply.outer(np.arange(num), step), own), array(step, own)
     if endpoint and num > 1:
         points[-1] = stop

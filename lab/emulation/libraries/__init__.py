@@ -13,12 +13,14 @@ from lab.arithmetic.arrays.signatures import Function
 from lab.emulation.libraries import (
     creation,
     draws,
+    grids,
     limits,
     maths,
     ndarrays,
     passing,
     python,
     scientific,
+    traps,
 )
 from lab.emulation.libraries.computing import array_method as array_method
 from lab.emulation.libraries.computing import numpy_call
@@ -35,8 +37,8 @@ from lab.emulation.values import Value
 if TYPE_CHECKING:
     from lab.emulation.machine import Machine
 
-_TABLES = python.TABLE, maths.TABLE, limits.TABLE, creation.TABLE, ndarrays.TABLE, passing.TABLE
-ENTRIES = {id(function): entry for table in _TABLES for function, entry in table.items()}
+_MODULES = python, maths, limits, creation, grids, ndarrays, passing, traps
+ENTRIES = {id(function): entry for each in _MODULES for function, entry in each.TABLE.items()}
 
 
 def replacement(machine: Machine, function: Value) -> Function:

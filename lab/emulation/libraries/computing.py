@@ -16,7 +16,7 @@ from lab.arithmetic import Array, Scalar, arithmetic_of
 from lab.arithmetic.arrays.dispatch import FUNCTIONS, Unsupported
 from lab.arithmetic.arrays.floats import exact_quotient
 from lab.arithmetic.arrays.signatures import Function
-from lab.emulation.libraries import draws, passing
+from lab.emulation.libraries import draws, passing, traps
 from lab.emulation.libraries.creation import as_array, astype
 from lab.emulation.packages import FOLLOWED_IN_NUMPY, module_of
 from lab.emulation.places import package_of, refusal
@@ -65,7 +65,8 @@ def _followed_or_harmless(
     machine: Machine, function: Value, /, *args: Value, **kwargs: Value
 ) -> Value:
     caller, source = sys._getframe(1), inspect.unwrap(function)
-    inside = package_of(caller) == "numpy" and origin_of(caller.f_code)
+    inside = package_of(caller) == "numpy" and bool(origin_of(caller.f_code))
+    inside = inside and module_of(function) != "numpy.linalg"  # Its public functions call LAPACK.
     if isinstance(source, FunctionType) and (inside or id(function) in _named(FOLLOWED_IN_NUMPY)):
         return machine.calls.rewritten(source)(*args, **kwargs)
     return passing.unless_it_makes_floats(machine, function, *args, **kwargs)
@@ -115,6 +116,8 @@ def compute(machine: Machine, function: Function, /, *args: Value, **kwargs: Val
         floats = partial(as_array, machine, dtype=float)
         args = (_each(floats, args[0]) if function in JOINING else floats(args[0])[()], *args[1:])
     try:
+        if machine.trapping:
+            return traps.trapped(function, *args, **kwargs)
         return function(*args, **kwargs)
     except Unsupported:
         raise refusal() from None
@@ -132,7 +135,11 @@ def _of_floats(machine: Machine, function: Function, /, *args: Value, **kwargs: 
 
 
 def array_method(machine: Machine, method: MethodType, /, *args: Value, **kwargs: Value) -> Value:
-    if not kwargs and all(type(x) in QUICK for x in args) and not machine.outside:
+    if (
+        not kwargs
+        and all(type(x) in QUICK for x in args)
+        and not (machine.outside or machine.trapping)
+    ):
         return method(*args)
     return compute(machine, method.__func__, method.__self__, *args, **kwargs)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterable
 from functools import partial
@@ -120,34 +119,6 @@ def _full_like(
     return result
 
 
-def _arange(
-    machine: Machine,
-    start: Value = 0,
-    stop: Value = None,
-    step: Value = 1,
-    dtype: DTypeLike | None = None,
-) -> Value:
-    start, stop, step = machine.deeply((0, start, step) if stop is None else (start, stop, step))
-    if not arithmetic_of(start, stop, step):
-        return as_array(machine, np.arange(start, stop, step), dtype)
-    start, stop, step = map(machine.number, (start, stop, step))
-    count = max(math.ceil((stop - start) / step), 0)
-    return as_array(machine, start + np.arange(count) * ((start + step) - start), dtype)  # as NumPy
-
-
-def _linspace(
-    machine: Machine, start: Value, stop: Value, num: int = 50, endpoint: bool = True,
-    retstep: bool = False, dtype: DTypeLike | None = None, axis: int = 0,
-) -> Value:  # fmt: skip
-    ends = [as_array(machine, end, float) for end in (start, stop)]
-    points, step = np.linspace(ends[0], ends[1], num, endpoint, retstep=True)
-    points = np.moveaxis(points, 0, axis)
-    if dtype is not None and np.dtype(dtype).kind in "iu":
-        points = np.floor(points)
-    points = as_array(machine, points, dtype)
-    return (points, step) if retstep else points
-
-
 def _fromiter(machine: Machine, iter: Iterable[Value], dtype: DTypeLike, count: int = -1) -> Value:
     items = machine.iterable(iter)
     return as_array(
@@ -183,7 +154,5 @@ TABLE: dict[object, Function] = {
     np.zeros_like: partial(_like, 0),
     np.empty_like: partial(_like, 0),
     np.ones_like: partial(_like, 1),
-    np.arange: _arange,
-    np.linspace: _linspace,
     np.fromiter: _fromiter,
 }

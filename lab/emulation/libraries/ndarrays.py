@@ -23,10 +23,6 @@ if TYPE_CHECKING:
     from lab.emulation.machine import Machine
 
 DTYPES = {"float16": np.float16, "float32": np.float32, "float128": np.longdouble}
-JOINERS: dict[type, Function] = {
-    type(np.r_): np.atleast_1d,
-    type(np.c_): lambda x: x if np.ndim(x) > 1 else np.reshape(x, (-1, 1)),
-}
 
 
 def _dtype(machine: Machine, x: Array) -> np.dtype[np.generic]:
@@ -88,16 +84,11 @@ ATTRIBUTES: dict[str, Callable[[Machine, Array], Value]] = {
 }
 
 
-def join(machine: Machine, joiner: object, key: Value) -> Value:
-    """`np.r_[...]` and `np.c_[...]`."""
-    parts = []
-    for part in key if isinstance(key, tuple) else (key,):
-        if isinstance(part, str):
-            raise refusal("has a directive that the lab lacks; use np.concatenate")
-        if isinstance(part, slice):
-            part = creation.TABLE[np.arange](machine, part.start or 0, part.stop, part.step or 1)
-        parts.append(JOINERS[type(joiner)](as_array(machine, part)))
-    return compute(machine, np.concatenate, parts, axis=0 if joiner is np.r_ else -1)
+def _insert(machine: Machine, arr: Value, obj: Value, values: Value, axis: Value = None) -> Value:
+    """The new values take the array's type."""
+    x = as_array(machine, arr)
+    kind = None if isinstance(x, Array) else x.dtype
+    return compute(machine, np.insert, x, obj, as_array(machine, values, kind), axis)
 
 
 def vectorize(
@@ -207,6 +198,7 @@ TABLE: dict[object, Function] = {
     np.unique: _unique,
     np.apply_along_axis: _apply_along_axis,
     np.pad: _pad,
+    np.insert: _insert,
     np.einsum: _einsum,
     np.ndenumerate: _ndenumerate,
     np.isscalar: lambda machine, x: isinstance(x, Scalar) or np.isscalar(x),

@@ -107,7 +107,7 @@ def with_plain_numbers(
 
 def to_the_lab(machine: Machine, function: Function, /, *args: Value, **kwargs: Value) -> Value:
     """The lab's own functions compute in the arithmetic of the arrays that they are given."""
-    if function not in TAKING_FUNCTIONS:
+    if function is not native:
         args, kwargs = mapped(
             lambda x: machine.callee(x) if machine.calls.follows(x) else x, (args, kwargs)
         )
@@ -121,9 +121,6 @@ def to_the_lab(machine: Machine, function: Function, /, *args: Value, **kwargs: 
     if getattr(function, "unfollowed", ()):
         machine.on_foreign(function)
     return result
-
-
-TAKING_FUNCTIONS = (native,)
 
 
 def unless_it_makes_floats(
