@@ -19,7 +19,7 @@ _MATH = {
     "∑": r"\Sigma", "∆": r"\Delta", "∫": r"\int", "∈": r"\in", "′": "'", "⁄": "/",
 }  # fmt: skip
 _TEXT = {
-    **{symbol: symbol for symbol in "¡¢£¤¥¦§©¬®°¶¿ÆØßæ÷øıŁłŒœ‘’“”‡•‰₦₩₫€₱←↑↓"},  # LaTeX has these.
+    **{symbol: symbol for symbol in "¡¢£¤¥¦§©¬®°¶¿ÆØßæ÷øıŁłŒœ‘’“”•‰₦₩₫€₱←↑↓"},  # LaTeX has these.
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
     **{symbol: f"${name}$" for symbol, name in _MATH.items()},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",

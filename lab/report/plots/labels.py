@@ -58,11 +58,15 @@ def _ends(ax: Axes) -> list[End]:
 
 
 def _apart(wanted: Sequence[float], sizes: Sequence[float]) -> Floats:
-    """The places nearest to the ascending `wanted` ones at which labels do not overlap."""
-    from scipy.optimize import isotonic_regression
+    """The places nearest to the ascending `wanted` ones at which labels do not overlap.
 
+    This is isotonic regression, by its max-min formula. SciPy's takes 0.3 s to import.
+    """
     packed = np.cumsum(sizes) - np.divide(sizes, 2)
-    slack = isotonic_regression(wanted - packed).x if wanted else packed
+    gaps, n = wanted - packed, len(wanted)
+    slack = np.maximum.accumulate(
+        [min(gaps[i : k + 1].mean() for k in range(i, n)) for i in range(n)]
+    )
     return np.asarray(packed + np.clip(slack, 0, 1.03 - sum(sizes)), float).round(6)
 
 

@@ -30,14 +30,12 @@ def curves(
     x: str,
     y: str = "digits",
     by: str = "method",
-    smooth: int = 1,
     dashes: bool = False,
     **style: Any,
 ) -> None:
     """A line for each value of `by`, through the medians of repeated trials.
 
-    A band holds the middle 80% of the trials. With `smooth`, the line is a running median of
-    that many points, which show as dots. Crosses under the lines mark failures, which count as
+    A band holds the middle 80% of the trials. Crosses under the lines mark failures, which count as
     no digits, or as an infinite error. `dashes` tells apart lines that coincide. Rows whose `x`
     is missing have no place on an axis of numbers, and show as a dotted level.
     """
@@ -55,9 +53,6 @@ def curves(
             ax.axhline(level, color=shade, ls=":", label=escaping.label(f"{name}, {x} = None"))
         values = scores.groupby(rows[x])
         low, middle, high = (values.quantile(q, interpolation="nearest") for q in (0.1, 0.5, 0.9))
-        if smooth > 1:
-            ax.plot(middle, ".", color=shade, markersize=4, alpha=0.4, markeredgewidth=0)
-            middle = middle.rolling(smooth, center=True, min_periods=1).median()
         label = escaping.label(str(name)) + " (mixed)" * bool((status_of(rows) == "mixed").any())
         ax.plot(
             middle.index,
@@ -73,8 +68,6 @@ def curves(
             ax.plot(
                 failed, heights, "x", color=shade, markersize=4, transform=ax.get_xaxis_transform()
             )
-    if smooth > 1:
-        ax.plot([], [], ".-", color=GREY, label=f"points, median of {smooth}")
     if lanes:
         ax.plot([], [], "x", color=GREY, markersize=5, label="failed")
     ax.set(xlabel=escaping.label(x), ylabel=escaping.label(y))
