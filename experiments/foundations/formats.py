@@ -55,7 +55,7 @@ def draw_numbers(ax: Axes, data: pd.DataFrame) -> None:
     for k, (_, rows) in enumerate(groups(data, "format")):
         for first, last, spacing in rows[["first", "last", "spacing"]].to_numpy():
             if first <= LINE:
-                count = round(min((last - first) / spacing, 400)) + 1  # More would be a solid bar.
+                count = round(min((last - first) / spacing, 1000)) + 1  # More would be a solid bar.
                 ax.plot(
                     np.linspace(first, last, count), [k] * count, "|", color=BLUE, markersize=11
                 )
@@ -116,9 +116,10 @@ def run(formats: tuple[str, ...]) -> Result:
     extremes = gaps[gaps.isin([gaps.max(), gaps.min()])]
     finding = f"""The spacing grows with the numbers, so that between normal numbers it is at most
         2u of their size: {valued(extremes, ".2g")}."""
-    finding += by_default(""" Among the subnormals it stays fixed, so its share climbs to 1.
-        Precision and range are separate choices: float16 and bfloat16 both have 16 bits, and one
-        spends more of them on digits, the other on range.""")
+    finding += by_default(""" Among the subnormals it stays fixed, so near zero it is as
+        large as the numbers themselves.
+        Precision and range are separate choices: float16 and bfloat16 both have 16 bits, but
+        float16 spends more of them on digits, and bfloat16 on range.""")
     problem = f"""A floating-point format holds numbers with a fixed count of digits in some radix
         (its precision), times a power of the radix. Normal numbers use all those digits. Subnormal
         ones, next to zero, start with zeros. The spacing is the gap from a number to the next.

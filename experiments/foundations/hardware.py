@@ -24,7 +24,7 @@ from lab.report import Result, curves, digits_table, panels
 from lab.report.plots import THEORY, digits_axis, groups, label_ends
 from lab.solvers.direct.normal_equations import solve_positive_definite
 
-SECTION = "3"
+SECTION = "4"
 DEVICES = "v100", "a100", "h100"
 IN_FLOAT16 = {
     "float16 alone": "float16",

@@ -74,10 +74,10 @@ def run(terms: int, formats: tuple[str, ...]) -> Result:
     caption = 'The sum "at" the first n that changes nothing, or else "by" the last n tried.'
     table = Table(caption, pivot(data, "format", "rounding", outcome))
     endings = (
-        f"{'stops at' if rows['last'].any() else 'reaches'} {outcome(rows, 4)} in {name}"
+        f"{outcome(rows, 4)} in {name}"
         for name, rows in groups(data[data["rounding"] == "nearest"], "format")
     )
-    finding = f"Rounded to nearest, the sum {listed(endings)}."
+    finding = f"Rounded to nearest, the sum gets no further than {listed(endings)}."
     finding += by_default(""" Once a term is under half the spacing of the sum, it is lost whole.
         Rounding up turns each such term into a full step instead. Stochastic rounding keeps up on
         average, until the sum itself overflows, as it does in the smallest format.""")

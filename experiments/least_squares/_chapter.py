@@ -15,8 +15,7 @@ from lab.report.tables import by_decade
 from lab.solvers import Method, centred_sums, school_sums
 
 LINE_PROBLEM = """A straight line is fitted to ten points at x = X₀ + 0.37 i, with y = 2 + 0.5 i
-    plus a little noise. Its true slope does not depend on X₀. The data are formed in float64 and
-    stored in a format, in which every operation is then rounded."""
+    plus a little noise. Its true slope does not depend on X₀."""
 LINE_METHODS = {
     "sums": Method(lambda A, y: school_sums(A[..., 1], y)),
     "centred": Method(lambda A, y: centred_sums(A[..., 1], y)),

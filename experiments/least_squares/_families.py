@@ -35,9 +35,8 @@ BROAD = "normal", "svd", "centred"  # These often lie under another line, so the
 PLACES = 28  # about how many settings are given neighbours
 SOFTWARE_NEIGHBOURS = 9  # Decimal and 113-bit formats are too slow for more.
 DATA = "data"  # in place of a method: what storing alone leaves
-TYPICAL = """One problem's digits are partly luck, so typical digits are the median over many nearby
-    problems. A method is judged by the exact answer for the data as stored; the data limit is what
-    storing has left of the true one."""
+TYPICAL = """Typical digits are the median over many nearby problems, against the exact answer for
+    the data as stored. The data limit is what storing alone leaves."""
 
 
 def range_options(symbol: str, start: float, stop: float, points: int) -> Decorator:

@@ -146,7 +146,7 @@ def run(landmarks: int, formats: tuple[str, ...]) -> Result:
             cases, "format, spread", "method", "Digits of one undamped step from the first guess."
         ),
     ]
-    finding = by_default("Only when the cameras are very close. ")
+    finding = by_default("Only when the cameras are very close together. ")
     finding += """A method ends within 1% of the least error that any finds, down to the following
         spreads. """
     finding += " ".join(reach(data, name) for name in formats)

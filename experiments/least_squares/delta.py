@@ -12,7 +12,7 @@ import lab
 from lab.data.chapter import near_twins
 from lab.data.portable import Floats, function
 from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
-from lab.experiments._findings import DIGITS, KAPPA, ROUNDOFF, by_default, methods_defined
+from lab.experiments._findings import by_default, methods_defined
 from lab.experiments.least_squares._chapter import (
     TWINS_PROBLEM,
     coefficients,
@@ -105,8 +105,8 @@ def run(
         *family.tables(data, typical, "Correct digits"),
         coefficients_table(last[last["method"].isin(shown)], formats[-1]),
     ]
-    problem = f"""{TWINS_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} {KAPPA} Here it is about 8 / δ.
-        {methods_defined(methods)}"""
+    problem = f"""{TWINS_PROBLEM} {TYPICAL} One rounding errs by at most u, which the problem can
+        magnify by κ, here about 8 / δ. {methods_defined(methods)}"""
     if "truncated" in methods:
         problem += f""" Small means at most {threshold:g} of the largest, and that method is judged
             by the exact truncated solution."""

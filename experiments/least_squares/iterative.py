@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import lab
-from lab.arithmetic import Array
+from lab.arithmetic import Array, as_arithmetic
 from lab.data import prescribed
 from lab.experiments import Rows, experiment, formats_option, measure, seeds_option
 from lab.experiments._findings import KAPPA, by_default, listed, methods_defined
@@ -29,16 +29,13 @@ LINE, STARTS = np.array([1.0, 2.0]), [(0, 0), (2, 2)]  # x₁ + 2 x₂ = 2 has a
 
 def goal(format: str) -> int:
     """The digits asked for: a third of the format's, and at most four."""
-    return min(max(int(lab.array(1, format).arithmetic.format.digits / 3), 1), 4)
+    return min(max(int(as_arithmetic(format).format.digits / 3), 1), 4)
 
 
 def trial(rng: np.random.Generator, format: str, cond: float, seed: int) -> Rows:
     A, b = (lab.array(part, format) for part in prescribed(ROWS, COLUMNS, cond, rng))
-    true, tolerance, rows = (
-        np.asarray(lab.lstsq(A, b, "mgs", "float64").x),
-        10.0 ** -goal(format),
-        [],
-    )
+    true = np.asarray(lab.lstsq(A, b, "mgs", "float64").x)
+    tolerance, rows = 10.0 ** -goal(format), []
     for method, stepper in STEPPERS.items():
         iterates = enumerate(islice(stepper(A, b), MOST_STEPS))
         near = (
@@ -106,8 +103,8 @@ def run(seeds: int, formats: tuple[str, ...]) -> Result:
         for method in STEPPERS
     )
     finding = f"""As κ goes from {cond[0]} to {cond[-1]}, the steps to {goal(formats[0])} digits in
-        {formats[0]} go {listed(growths)}. On an equation with many solutions, descent from
-        {listed(f"{end['start']} ends at ({end['end']})" for end in ends)}."""
+        {formats[0]} go {listed(growths)}. On an equation with many solutions, descent goes
+        {listed(f"from {end['start']} to ({end['end']})" for end in ends)}."""
     finding += by_default(""" Every step is a combination of the rows of A, so only a start at zero
         is sure to end at the shortest solution.""")
     problem = f"""An iterative method improves a guess step by step, using only products with A and

@@ -1,6 +1,6 @@
 """How do survey networks stay sparse, and keep their digits?
 
-Benchmarks at about 1000 m are levelled against their neighbours. Prediction: a good order cuts
+Survey marks at about 1000 m are levelled against their neighbours. Prediction: a good order cuts
 the fill severalfold, and solving for heights above a nearby level saves two or three digits.
 """
 
@@ -76,20 +76,14 @@ def draw_digits(ax: Axes, data: pd.DataFrame) -> None:
         ax.bar(medians.index, medians, 0.4, color=(ORANGE, SKY)[k], label=f"{heights} heights")
         for failed, mark, label in (False, "o", "one order"), (True, "x", "failed"):
             chosen = (rows["status"] != "ok") == failed
-            ax.plot(
-                places[chosen],
-                rows["digits"][chosen],
-                mark,
-                color="black",
-                label=label,
-            )
+            ax.plot(places[chosen], rows["digits"][chosen], mark, color="black", label=label)
     ax.set_xticks(range(len(formats)), formats)
     ax.set_ylim(bottom=-0.03 * data["digits"].max() - 0.1)
     ax.set(ylabel="correct digits", title=f"The heights above {HEIGHT} m")
 
 
 @experiment
-@number_option("side", 24, 3, 100, "Benchmarks along each side of the grid.")
+@number_option("side", 24, 3, 100, "Marks along each side of the grid.")
 @formats_option("float16", "float32", "float64")
 def run(side: int, formats: tuple[str, ...]) -> Result:
     network = levelling_network(side, np.random.default_rng(0), HEIGHT)

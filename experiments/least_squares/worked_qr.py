@@ -95,10 +95,7 @@ def run(formats: tuple[str, ...]) -> Result:
         lambda row: f"{row['value'].item():.7g} ({row['digits'].item():.1f})",
     )
     tables = [
-        Table(
-            "Each step, with its correct digits in brackets.",
-            cells,
-        ),
+        Table("Each step, with its correct digits in brackets.", cells),
         Table("The questions of section 6.9.", closing_questions()),
     ]
     kept = data[data["step"] == "slope = 1/2"].set_index("format")["digits"]

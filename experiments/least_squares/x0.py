@@ -15,7 +15,7 @@ from lab.arithmetic import as_arithmetic
 from lab.data.chapter import shifted_line
 from lab.data.portable import Floats
 from lab.experiments import Rows, experiment, formats_option, measure, methods_option, seeds_option
-from lab.experiments._findings import DIGITS, ROUNDOFF, by_default, methods_defined
+from lab.experiments._findings import by_default, methods_defined
 from lab.experiments.least_squares._chapter import LINE_PROBLEM, LINES, shift_options
 from lab.experiments.least_squares._conditioning import rows_of
 from lab.experiments.least_squares._families import (
@@ -130,12 +130,11 @@ def run(
         well, so a line above the data limit has the exact slope of points that are already wrong.
         Where svd drops at once, it has judged the two columns to be dependent.""")
     tables = [rates, *LINES.tables(data, typical, "Correct digits of the slope")]
-    problem = f"""{LINE_PROBLEM} {DIGITS} {TYPICAL} {ROUNDOFF} The condition number κ, here about 2
-        X₀, is the factor by which the problem can magnify it. {methods_defined(methods)}"""
+    problem = f"""{LINE_PROBLEM} {TYPICAL} One rounding errs by at most u, which the problem can
+        magnify by κ, here about 2 X₀. {methods_defined(methods)}"""
     listing = explained() if "sums" in methods else ""
     if listing:
-        problem += f""" Under the figure, lab.explain follows sums line by line, at X₀ = {SHIFT} in
-            {FORMAT}."""
+        problem += f""" The listing follows sums at X₀ = {SHIFT} in {FORMAT}."""
     shown, sliders = data.drop(columns="data_overflow"), explorer(data, typical)
     return Result(shown, finding, tables, figure, sliders, problem=problem, listing=listing)
 

@@ -30,6 +30,7 @@ SPLIT = """A model is fitted to four fifths of the districts, and tested on the 
 LOSS = "The loss is half the mean of the squared residuals."
 
 CAP, INCOME_CAP = 5.0, 15.0
+OCCUPANCY = 1 + FEATURES.index("AveOccup")  # its place among the weights, after the intercept
 BATCH, SGD_RATE, EPOCHS, SEEDS = 64, 0.05, 12, 20
 GRID = np.linspace(0.5, 3, 7), np.linspace(0, 1, 7)  # intercepts and slopes, on centred income
 LINE_START, LINE_RATE, LINE_STEPS = (1.3, 0.1), 0.2, 40

@@ -15,12 +15,14 @@ import lab
 from lab.data.housing import FEATURES
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, housing_option
+from lab.experiments._findings import listed
 from lab.experiments.regression import _housing as recipes
 from lab.experiments.regression._housing import (
     CAP,
     HOUSING,
     INCOME_CAP,
     LOSS,
+    OCCUPANCY,
     Study,
     eigenvalues,
     loss,
@@ -43,7 +45,6 @@ SECTION = "9"
 Value = float | np.floating | np.integer | Floats  # an array, if it varies with the seed
 # A quantity, the lecture's figure, and ours; then any note.
 Numbers = Iterator[tuple[str, str, Value] | tuple[str, str, Value, str]]
-OCCUPANCY = 1 + FEATURES.index("AveOccup")
 
 
 def about_the_data(s: Study) -> Numbers:
@@ -217,8 +218,9 @@ def run(data: Path | None) -> Result:
     )
     shown = results.assign(agrees=results["agrees"].map({True: "yes", False: "no"}))
     wrong = results["quantity"][~results["agrees"]]
+    named = listed(f'"{name}"' for name in wrong)
     finding = f"""{results["agrees"].sum()} of {len(results)} numbers agree. Those that do not:
-        {"; ".join(wrong) or "none"}. Where a number depends on a random seed that the lecture does
+        {named}. Where a number depends on a random seed that the lecture does
         not give, ours is a range, and agrees if it holds the lecture's."""
     problem = f"""{HOUSING} Every number that the lecture states is computed again. It agrees if
         ours rounds, or is cut off, to the digits stated. MAE and MSE are the mean absolute and the

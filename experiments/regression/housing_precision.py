@@ -76,7 +76,7 @@ def run(data: Path | None, formats: tuple[str, ...], methods: tuple[str, ...]) -
     results = measure(partial(trial, s, formats, methods), features=SCALINGS)
     limits = results["format"].map(lambda name: as_arithmetic(name).format.digits)
     cases = results.assign(
-        case=results["format"] + ", " + results["sums"],
+        case=results["format"] + ", " + results["sums"].replace("float32", "float32 sums"),
         share=results["digits"].mask(results["status"].isin(FAILURES), 0) / limits,
     )
     figure, axes = panels(3, 3, 5)

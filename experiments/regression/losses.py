@@ -88,6 +88,7 @@ def run(formats: tuple[str, ...]) -> Result:
     problem = """One constant is fitted to the values 1, 2, 3, 4 and a fifth, by making the mean
         penalty of the residuals e least. The squared penalty is e²/2, and the absolute one |e|.
         Huber's is e²/2 up to |e| = δ, here 1, and goes on from there as a straight line."""
+    problem += " The last panel fits a line instead, by the squared penalty and by Huber's."
     return Result(data, finding, tables, figure, explorer(formats[0]), problem=problem)
 
 

@@ -27,7 +27,7 @@ def run(data: Path | None) -> Result:
     y, errors, (low, middle, high) = s.testing[1], s.test_errors(s.weights), s.quantiles
     predicted, capped, inside = y - errors, y >= CAP, (low <= y) & (y <= high)
     quarters = np.searchsorted(np.percentile(middle, [25, 50, 75]), middle)
-    parts = {"all": y == y, "capped": capped, "not capped": ~capped}
+    parts = {"all": np.full(len(y), True), "capped": capped, "not capped": ~capped}
     parts |= {f"quarter {k + 1} by median prediction": quarters == k for k in range(4)}
     results = pd.DataFrame(
         {

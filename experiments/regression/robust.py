@@ -10,18 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lab.data.housing import FEATURES
 from lab.data.portable import Floats
 from lab.experiments import Row, experiment, housing_option, seeds_option
 from lab.experiments._findings import by_default
-from lab.experiments.regression._housing import HOUSING, SPLIT, study
+from lab.experiments.regression._housing import HOUSING, OCCUPANCY, SPLIT, study
 from lab.report import Result, Table, legend, panels
 from lab.report.plots import BLUE, GREY, RED
 from lab.solvers import huber_regression
 
 SECTION = "2"
 USUAL = "without the fullest"
-OCCUPANCY = 1 + FEATURES.index("AveOccup")
 
 
 @experiment
@@ -79,9 +77,11 @@ def run(data: Path | None, seeds: int) -> Result:
     plain, _, huber, trimmed = fits.to_dict("records")
     finding = f"""The test error is {plain["test MAE"]:.3f} for least squares,
         {huber["test MAE"]:.3f} for scikit-learn's Huber fit, {trimmed["test MAE"]:.3f} after
-        trimming, and a median of {draws["test MAE"].median():.3f} for RANSAC, among whose {seeds}
-        seeds the lecture's ranks {rank}. Without the one fullest test district, the first three are
-        {plain[USUAL]:.3f}, {huber[USUAL]:.3f} and {trimmed[USUAL]:.3f}."""
+        trimming, and a median of {draws["test MAE"].median():.3f} for RANSAC over {seeds} seeds.
+        The lecture's seed, 0, comes in place {rank} of those. Without the one test district of
+        highest occupancy (the fullest), the error is
+        {plain[USUAL]:.3f} for least squares, {huber[USUAL]:.3f} for Huber and {trimmed[USUAL]:.3f}
+        after trimming."""
     finding = (
         by_default("Only on ordinary districts. ")
         + finding

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 import lab
 from lab.data import kahan, lauchli, vandermonde, with_singular_values
@@ -42,15 +41,11 @@ class Claim(NamedTuple):
     computed: float
 
 
-def stored(A: ArrayLike, format: str = "float64") -> lab.Array:
-    return lab.array(A, format)
-
-
 def lauchli_claims() -> Iterator[Claim]:
     for format, e in LAUCHLI.items():
-        A, name = stored(lauchli(3, e), format), f"Läuchli, {format}"
+        A, name = lab.array(lauchli(3, e), format), f"Läuchli, {format}"
         classical, modified = (
-            stored(qr(A)[0]) for qr in (classical_gram_schmidt, modified_gram_schmidt)
+            lab.array(qr(A)[0], "float64") for qr in (classical_gram_schmidt, modified_gram_schmidt)
         )
         yield Claim(name, "CGS q₂·q₃", 0.49, 0.51, float(classical[:, 1] @ classical[:, 2]))
         yield Claim(name, "MGS q₁·q₂ / ε", -0.715, -0.7, float(modified[:, 0] @ modified[:, 1]) / e)
@@ -61,7 +56,9 @@ def lauchli_claims() -> Iterator[Claim]:
 
 
 def graded_diagonals() -> dict[str, Floats]:
-    A = stored(with_singular_values(80, np.ldexp(1.0, -np.arange(1, 81)), np.random.default_rng(0)))
+    A = lab.array(
+        with_singular_values(80, np.ldexp(1.0, -np.arange(1, 81)), np.random.default_rng(0))
+    )
     factors = {"cgs": classical_gram_schmidt(A), "mgs": modified_gram_schmidt(A)}
     return {name: np.asarray(np.diag(R)) for name, (_, R) in factors.items()}
 
@@ -72,25 +69,29 @@ def factorisation_claims(graded: dict[str, Floats]) -> Iterator[Claim]:
 
     name, A = "Nearly parallel", [[0.70000, 0.70711], [0.70001, 0.70711]]
     yield Claim(
-        name, "MGS ‖QᵀQ − I‖", 1e-12, 1e-10, orthogonality_loss(modified_gram_schmidt(stored(A))[0])
+        name,
+        "MGS ‖QᵀQ − I‖",
+        1e-12,
+        1e-10,
+        orthogonality_loss(modified_gram_schmidt(lab.array(A))[0]),
     )
     yield Claim(
         name,
         "Householder ‖QᵀQ − I‖ / u",
         0,
         10,
-        orthogonality_loss(householder_qr(stored(A))[0]) / U,
+        orthogonality_loss(householder_qr(lab.array(A))[0]) / U,
     )
     yield Claim(
         name,
         "MGS |q₁·q₂| in dec5",
         0.7,
         0.71,
-        orthogonality_loss(modified_gram_schmidt(stored(A, "dec5"))[0]),
+        orthogonality_loss(modified_gram_schmidt(lab.array(A, "dec5"))[0]),
     )
 
     rng = np.random.default_rng(0)
-    B = stored(
+    B = lab.array(
         product(with_singular_values(50, np.ones(50), rng), np.triu(rng.standard_normal((50, 50))))
     )
     yield Claim(
@@ -101,7 +102,7 @@ def factorisation_claims(graded: dict[str, Floats]) -> Iterator[Claim]:
         factorisation_error(B, *householder_qr(B)) / U,
     )
 
-    K = stored(kahan(100, 0.2))
+    K = lab.array(kahan(100, 0.2))
     yield Claim(
         "Kahan", "pivoted QR's last diagonal entry", 0.1325, 0.1335, float(pivoted_qr(K)[1][-1, -1])
     )

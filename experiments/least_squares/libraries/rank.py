@@ -62,13 +62,11 @@ def run(formats: tuple[str, ...]) -> Result:
     caption = f"The rank counts the values above {THRESHOLD:g} of the largest."
     first = summary[summary["format"] == formats[0]]
     ranks = (
-        f"of the {place} matrix is "
+        f"the {place} matrix has rank "
         + listed(f"{rank} by {method}" for method, rank in rows[["method", "rank"]].to_numpy())
         for place, (_, rows) in zip(("first", "second"), groups(first, "matrix"), strict=True)
     )
-    finding = (
-        by_default("Usually, but not always. ") + f"In {formats[0]}, the rank {'; '.join(ranks)}."
-    )
+    finding = by_default("Usually, but not always. ") + f"In {formats[0]}, {'; '.join(ranks)}."
     finding += by_default(" Only the SVD sees that Kahan's matrix is nearly singular.")
     problem = """The rank of a matrix is the number of its singular values σₖ that are not tiny.
         Pivoted QR, which always takes the longest remaining column next, is much cheaper than the

@@ -26,7 +26,7 @@ RESIDUALS = [1e-8, 1e-6, 1e-4, 1e-2, 1.0]
 SMALL, ANY = "κ, smallest ‖r‖", "κ, any ‖r‖"
 
 
-def draw(rng: np.random.Generator, residual: float, cond: float, seed: int) -> Row:
+def random_problem(rng: np.random.Generator, residual: float, cond: float, seed: int) -> Row:
     return {"problem": prescribed(ROWS, COLUMNS, cond, rng, residual)}
 
 
@@ -35,10 +35,8 @@ def trial(
 ) -> Rows:
     """Every residual and seed, as one batch. A batch is as slow as its hardest member."""
     own = problems[problems["cond"] == cond]
-    problem, where = (
-        batch_of(own["problem"], work),
-        {"residual": own["residual"], "seed": own["seed"]},
-    )
+    problem = batch_of(own["problem"], work)
+    where = {"residual": own["residual"], "seed": own["seed"]}
     fits = {scheme: problem.refine(factor, scheme=scheme) for scheme in SCHEMES}
     return by_member(
         where
@@ -71,7 +69,7 @@ def reach(scheme: str, rows: pd.DataFrame) -> Row:
 @click.option("--work", default="float32", show_default=True, help="The solution's arithmetic.")
 @seeds_option(3)
 def run(factor: str, work: str, seeds: int) -> Result:
-    problems = measure(draw, residual=RESIDUALS, cond=CONDITIONS, seed=range(seeds))
+    problems = measure(random_problem, residual=RESIDUALS, cond=CONDITIONS, seed=range(seeds))
     data = measure(partial(trial, factor, work, problems), cond=CONDITIONS)
     data = problems.drop(columns="problem").merge(data)
     figure, axes = panels(3, 3)

@@ -34,7 +34,7 @@ ROWS, SINGULAR_VALUES = 40, log_spaced(1, 1e-7, 8)
 THRESHOLDS = log_spaced(1e-8, 1, 25) * 0.5  # never on a singular value
 
 
-def draw(noise: float, rng: np.random.Generator, format: str, seed: int) -> Row:
+def random_problem(noise: float, rng: np.random.Generator, format: str, seed: int) -> Row:
     A = with_singular_values(ROWS, SINGULAR_VALUES, rng)
     x = product(rng.standard_normal(ROWS), A)  # Like most real answers, it leans on the large σ.
     return {"A": A, "b": product(A, x) + noise * rng.standard_normal(ROWS), "x": x}
@@ -64,7 +64,7 @@ def trial(problems: pd.DataFrame, rng: np.random.Generator, format: str) -> Rows
 @seeds_option(11)
 @formats_option("float64")
 def run(noise: float, seeds: int, formats: tuple[str, ...]) -> Result:
-    problems = measure(partial(draw, noise), format=formats, seed=range(seeds))
+    problems = measure(partial(random_problem, noise), format=formats, seed=range(seeds))
     data = measure(partial(trial, problems), format=formats)
     figure, (filters, *axes) = panels(1 + len(formats))
     s = log_spaced(1e-3, 1e3, 601)

@@ -79,8 +79,9 @@ def run(data: Path | None) -> Result:
         {"full": exact, "batches, median": middle, "best seed": many.min(), "worst seed": worst}
     )
     table = table.map("{:.4f}".format).reset_index()
-    finding = f"""After one pass, the loss is {exact[1]:.3f} by full descent and typically
-        {middle[1]:.3f} by batches. After {EPOCHS} it is {exact[EPOCHS]:.4f} and
+    better = "Many noisy ones." if middle[EPOCHS] < exact[EPOCHS] else "One exact step."
+    finding = f"""{better} After one pass, the loss is {exact[1]:.3f} by full descent and
+        typically {middle[1]:.3f} by batches. After {EPOCHS} it is {exact[EPOCHS]:.4f} and
         {middle[EPOCHS]:.4f}, where the least possible is {least:.4f}. But early on, a batch that
         holds an extreme district can throw the weights far off: one seed is at
         {worst.iloc[1:].max():.2f} after pass {worst.iloc[1:].idxmax():.0f}."""
