@@ -7,7 +7,6 @@ import tempfile
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
@@ -54,7 +53,7 @@ def machine() -> str:
     return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}; {versions}."
 
 
-def readable(row: dict[str, Any]) -> dict[str, str]:
+def readable(row: race.Row) -> dict[str, str]:
     target = (
         ""
         if row["target"] is None
@@ -64,7 +63,7 @@ def readable(row: dict[str, Any]) -> dict[str, str]:
     return row | times | {"ratio": f"{row['ratio']:.3g}×", "target": target}
 
 
-def draw(rows: list[dict[str, Any]], path: Path) -> None:
+def draw(rows: list[race.Row], path: Path) -> None:
     data = pd.DataFrame(rows)
     work = data["work"].str.replace(r" [\d× ]+, drawn", ", drawn shape", regex=True)
     work += (", " + data["format"]).where(~data["format"].isin(["float16", "bfloat16"]), "")

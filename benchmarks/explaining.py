@@ -5,7 +5,6 @@ import resource
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import fpy2
 import numpy as np
@@ -28,7 +27,7 @@ def by_explain(x: float, n: int) -> tuple[float, float]:
     return float(found.value), found.digits
 
 
-def by_fpy(function: Any, x: float, n: int) -> tuple[float, float]:
+def by_fpy(function: fpy2.Function, x: float, n: int) -> tuple[float, float]:
     """This gives only the digits: no condition number and no blame."""
     narrow, wide = (function(x, n, ctx=ctx) for ctx in (fpy2.FP32, fpy2.MPFloatContext(256)))
     error = abs(narrow.as_rational() / wide.as_rational() - 1)

@@ -1,5 +1,6 @@
 """Times and memory of the features that have no peer, through each interface."""
 
+import math
 import resource
 import subprocess
 import sys
@@ -10,19 +11,20 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 import lab
 from benchmarks import triple_loop
-from benchmarks.race import fastest, once
+from benchmarks.race import Program, fastest, once
 from lab import solvers
 from lab.data.networks import levelling_network
 from lab.experiments import STANDARD_FORMATS, measure
 from lab.experiments.least_squares import x0
 
 LAB = str(Path(sys.executable).with_name("lab"))
+Result = TypeVar("Result")
 Measurement = tuple[str, Callable[[], str]]
 
 
@@ -33,7 +35,7 @@ def seconds(time: float) -> str:
     return f"{time / unit:.3g} {name}"
 
 
-def peak(program: Callable[[], Any]) -> int:
+def peak(program: Program) -> int:
     tracemalloc.start()
     program()
     used = tracemalloc.get_traced_memory()[1]
@@ -42,7 +44,7 @@ def peak(program: Callable[[], Any]) -> int:
 
 
 def solve(method: str, rng: np.random.Generator) -> dict[str, str]:
-    def problem(*shape: int) -> Callable[[], Any]:
+    def problem(*shape: int) -> Program:
         A, b = rng.normal(size=shape), rng.normal(size=shape[:-1])
         return lambda: lab.lstsq(A, b, method, "float32").status
 
@@ -62,7 +64,7 @@ def solve(method: str, rng: np.random.Generator) -> dict[str, str]:
     }
 
 
-def shell(*words: Any) -> float:
+def shell(*words: object) -> float:
     return once(partial(subprocess.run, list(map(str, words)), check=True, capture_output=True))
 
 
@@ -72,11 +74,11 @@ def fit_file(folder: Path, rng: np.random.Generator, *shape: int) -> str:
     return f"{seconds(time)}, {memory:.0f} MiB"
 
 
-def child_usage(*words: Any) -> tuple[float, float]:
+def child_usage(*words: object) -> tuple[float, float]:
     return shell(*words), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 
 
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+def apart(function: Callable[..., Result], *arguments: object) -> Result:
     """Run in a fresh process, whose peak memory is its own."""
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(function, *arguments).result()
@@ -104,7 +106,7 @@ def bundle(method: str) -> str:
 
 
 def stream(rng: np.random.Generator) -> str:
-    def solve(rows: int) -> Any:
+    def solve(rows: int) -> object:
         matrices = (
             lab.array(rng.normal(size=(10_000, 5)), "float32") for _ in range(rows // 10_000)
         )
@@ -134,7 +136,7 @@ def make(folder: Path) -> str:
 def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement]:
     A, b = lab.data.prescribed(100, 10, 1e5, rng, 0.1)
 
-    def timed(program: Callable[[], Any]) -> Callable[[], str]:
+    def timed(program: Program) -> Callable[[], str]:
         return lambda: seconds(fastest(program)[0])
 
     yield "`lab.refine`, GMRES, 100 × 10", timed(partial(lab.refine, A, b, scheme="gmres"))
@@ -143,6 +145,8 @@ def measurements(folder: Path, rng: np.random.Generator) -> Iterator[Measurement
         "`lab.sweep`, 1000 empty trials",
         timed(partial(lab.sweep, lambda rng, n: {}, {"n": range(1000)})),
     )
+    cosine = lab.emulate(math.cos, "float32")
+    yield "`math.cos` of one number, under `lab.emulate`", timed(partial(cosine, rng.random()))
     yield "`stream_qr`, 10⁷ × 5", partial(stream, rng)
     yield "`sparse_cholesky`, 100,489 unknowns", partial(apart, large_network)
     for method in "schur", "qr":

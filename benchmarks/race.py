@@ -2,21 +2,21 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 ROUNDS, SECONDS = 7, 0.03
-Program = Callable[[], Any]
+Program = Callable[[], object]
 
 
-def as_floats(result: Any) -> Any:
+def as_floats(result: object) -> np.ndarray:
     if isinstance(result, tuple | list):
         return np.concatenate([as_floats(part).ravel() for part in result])
     return np.asarray(result.to_numpy() if hasattr(result, "to_numpy") else result).astype(float)
 
 
-def same_bits(ours: Any, theirs: Any) -> bool:
+def same_bits(ours: object, theirs: object) -> bool:
     x, y = as_floats(ours), as_floats(theirs)
     return np.array_equal(x, y, equal_nan=True) and np.array_equal(
         np.signbit(x[x == 0]), np.signbit(y[y == 0])
@@ -29,7 +29,14 @@ class Race(NamedTuple):
     target: float | None
     ours: Program
     peers: dict[str, Program]  # Words after a comma name a variant of one peer.
-    agree: Callable[[Any, Any], bool] = same_bits
+    agree: Callable[..., bool] = same_bits
+
+
+Row = TypedDict(
+    "Row",
+    {"work": str, "format": str, "lab": float, "peer": str, "its time": float, "ratio": float,
+     "target": float | None},
+)  # fmt: skip
 
 
 def once(program: Program, calls: int = 1) -> float:
@@ -49,7 +56,7 @@ def fastest(*programs: Program) -> list[float]:
     return best
 
 
-def run(race: Race) -> dict[str, Any]:
+def run(race: Race) -> Row:
     """A peer whose answer differs is out of the race."""
     with np.errstate(all="ignore"):
         answer = race.ours()

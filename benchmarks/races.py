@@ -1,10 +1,10 @@
 """What is raced, against whom, and for what target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from operator import attrgetter
-from typing import Any
+from typing import TypeVar
 
 import apytypes
 import gfloat.formats
@@ -12,13 +12,14 @@ import mpmath
 import numpy as np
 
 import lab
-from benchmarks import compiled, explaining, hardware, peers, small_formats, waits, widths
+from benchmarks import emulating, explaining, hardware, peers, waits, widths
 from benchmarks.peers import NATIVE, apy
-from benchmarks.race import Race, as_floats, same_bits
+from benchmarks.race import Program, Race, as_floats, same_bits
 from lab import solvers
 from lab.solvers.direct.reflections import triangularise
 
 Races = Iterator[Race]
+Number = TypeVar("Number", lab.Array, mpmath.mpf, np.floating)
 ELEMENTWISE = {
     "add 10⁶": (5, lambda x, y: x + y),
     "multiply 10⁶": (3, lambda x, y: x * y),
@@ -30,7 +31,7 @@ ELEMENTWISE = {
 }
 
 
-def stored(x: Any, format: str) -> tuple[Any, Any, Any]:
+def stored(x: np.ndarray, format: str) -> tuple[lab.Array, np.ndarray, apytypes.APyFloatArray]:
     """The same numbers for the lab, the native type and APyTypes."""
     ours = lab.array(x, format)
     return ours, np.asarray(ours).astype(NATIVE[format][1]), apy(np.asarray(ours), format)
@@ -77,11 +78,11 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
         products = {name: partial(peers.matmul, P, Q), "APyTypes": partial(S.__matmul__, T)}
         yield Race(f"matrix product {label}", format, 6, partial(np.matmul, A, B), products)
 
-    def add_in(mode: Any) -> Any:
+    def add_in(mode: apytypes.QuantizationMode) -> apytypes.APyFloatArray:
         with apytypes.APyFloatQuantizationContext(mode):
             return s + t
 
-    def neighbours(ours: Any, theirs: Any) -> bool:
+    def neighbours(ours: lab.Array, theirs: apytypes.APyFloatArray) -> bool:
         """Random bits differ, so each sum need only be a neighbour of the other."""
         return np.allclose(as_floats(ours), as_floats(theirs), rtol=2.01 * a.u, atol=0)
 
@@ -101,7 +102,9 @@ def kernels(format: str, rng: np.random.Generator) -> Races:
         )
 
 
-def variants(algorithm: Any, A: Any, format: str, orders: str = "CF") -> dict[str, Any]:
+def variants(
+    algorithm: Callable[..., object], A: np.ndarray, format: str, orders: str = "CF"
+) -> dict[str, Program]:
     """The native peer in each memory order, and with each way of summing."""
     ways = product(orders, (peers.by_reduce, peers.by_scan))
     return {f"{NATIVE[format][0]}, {i}": partial(algorithm, A, *way) for i, way in enumerate(ways)}
@@ -175,13 +178,13 @@ def elimination(format: str, rng: np.random.Generator) -> Races:
 def loops(format: str, rng: np.random.Generator) -> Races:
     values = np.asarray(lab.array(rng.normal(size=1000), format)).tolist()
 
-    def sum_of_squares(numbers: list[Any]) -> Any:
+    def sum_of_squares(numbers: list[Number]) -> Number:
         total = numbers[0]
         for x in numbers:
             total = total + x * x
         return total
 
-    def chopped() -> Any:
+    def chopped() -> float:
         total = values[0]
         for x in values:
             total = chop(total + chop(x * x))
@@ -203,7 +206,7 @@ def loops(format: str, rng: np.random.Generator) -> Races:
     )
     batches = np.split(rng.permutation(len(b)), len(b) // 64)
 
-    def epoch() -> Any:
+    def epoch() -> lab.Array:
         gradient = solvers.mean_gradient(A, b, iter(batches))
         *_, (w, _) = solvers.descend(gradient, np.zeros_like(A[0]), [0.05] * len(batches))
         return w
@@ -217,63 +220,11 @@ def loops(format: str, rng: np.random.Generator) -> Races:
     )
 
 
-def newton(x: lab.Array, steps: int) -> lab.Array:
-    root = x
-    for _ in range(steps):
-        if abs(root * root - x) >= 0:
-            root = (root + x / root) / 2
-    return root
-
-
-def product_of_arrays(A: lab.Array) -> lab.Array:
-    n, C = len(A), np.zeros_like(A)
-    for i in range(n):
-        for j in range(n):
-            for k in range(n):
-                C[i, j] += A[i, k] * A[k, j]
-    return C
-
-
-def product_of_lists(A: list[list[lab.Array]]) -> list[list[lab.Array]]:
-    n, C = len(A), [row.copy() for row in A]
-    for i in range(n):
-        for j in range(n):
-            for k in range(n):
-                C[i][j] += A[i][k] * A[k][j]
-    return C
-
-
-def power_method(A: lab.Array) -> lab.Array:
-    x = A[0]
-    for _ in range(20):
-        y = np.dot(A, x)
-        x = y / np.sqrt(np.sum(y * y))
-    return x
-
-
-def parabola(x: lab.Array) -> lab.Array:
-    return x * x + 1
-
-
-def emulation(format: str, rng: np.random.Generator) -> Races:
-    """The same function and arguments, with and without `lab.emulate`."""
-    A = lab.array(rng.random((8, 8)), format)
-    for work, function, *args in (
-        ("a scalar loop", newton, A[0, 0], 100),
-        ("a triple loop on arrays", product_of_arrays, A),
-        ("a triple loop on lists", product_of_lists, A.tolist()),
-        ("NumPy on 8 × 8", power_method, A),
-        ("one tiny call", parabola, A[0, 0]),
-    ):
-        ours = partial(lab.emulate(function, format), *args)
-        yield Race(f"emulate, {work}", format, 0.5, ours, {"lab arrays": partial(function, *args)})
-
-
 def references(rng: np.random.Generator) -> Races:
     mp = mpmath.MPContext()
     mp.dps = 60
 
-    def agree(ours: Any, theirs: Any) -> bool:
+    def agree(ours: Sequence[mpmath.mpf], theirs: tuple[mpmath.matrix, mpmath.mpf]) -> bool:
         return all(abs(x - y) < 1e-50 for x, y in zip(map(mp.mpf, ours), theirs[0], strict=True))
 
     for m, n, target in (10, 2, 10), (100, 15, 40), (2000, 9, 40), (300, 50, 40):
@@ -289,12 +240,12 @@ def references(rng: np.random.Generator) -> Races:
         )
 
 
-def trial(rng: np.random.Generator, seed: int) -> dict[str, Any]:
+def trial(rng: np.random.Generator, seed: int) -> dict[str, object]:
     return lab.lstsq(rng.normal(size=(400, 12)), rng.normal(size=400), "svd", "float32").columns()
 
 
 def two_cores(rng: np.random.Generator) -> Races:
-    def product_on(count: int, A: Any) -> Any:
+    def product_on(count: int, A: lab.Array) -> lab.Array:
         with lab.threads(count):
             return A @ A
 
@@ -320,10 +271,10 @@ def two_cores(rng: np.random.Generator) -> Races:
 
 def all_races(rng: np.random.Generator) -> Races:
     apytypes.reset_thread_pool(1)
-    for group, format in product((kernels, factorisations, elimination, loops, emulation), NATIVE):
+    groups = kernels, factorisations, elimination, loops, emulating.rewritten
+    for group, format in product(groups, NATIVE):
         yield from group(format, rng)
-    yield from compiled.races(rng)
-    yield from small_formats.races(rng)
+    yield from emulating.compiled(rng)
     yield from widths.races(rng)
     yield from hardware.races(rng)
     yield from waits.default_method(rng)

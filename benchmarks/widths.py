@@ -1,11 +1,14 @@
-"""Races for float128 and the decimals, and what exact sums and counted events cost."""
+"""Races for the narrowest and the widest formats, and what exact sums and counted events cost."""
 
 import decimal
 import operator
 from collections.abc import Iterator
 from functools import partial
 
+import gfloat.formats
+import ml_dtypes
 import numpy as np
+import pychop
 from numpy_quaddtype import QuadPrecDType
 
 import lab
@@ -15,6 +18,28 @@ from benchmarks.race import Race, as_floats
 def close(ours: object, theirs: object) -> bool:
     """For sums that are taken in another order, or with fewer roundings."""
     return np.allclose(as_floats(ours), as_floats(theirs), rtol=0, atol=1e-3)
+
+
+def eight_bits(rng: np.random.Generator) -> Iterator[Race]:
+    """Rounding to the formats that have no negative zero."""
+    # ml_dtypes rounds float64 through float32, so only float32 values round alike.
+    x = rng.normal(size=int(rng.integers(800_000, 1_200_000))).astype(np.float32).astype(float)
+    for format, precision in ("float8_e4m3fnuz", 4), ("float8_e5m2fnuz", 3):
+        peers = {"ml_dtypes": partial(x.astype, getattr(ml_dtypes, format))}
+        peers |= _p3109(x, precision, "finite")  # It differs only in saturating.
+        yield Race("round 10⁶", format, 5, partial(lab.array, x, format), peers)
+    for precision in range(2, 7):
+        format = f"binary8p{precision}se"
+        ours = partial(lab.array, x, format)
+        yield Race("round 10⁶", format, 5, ours, _p3109(x, precision, "extended"))
+
+
+def _p3109(x: np.ndarray, precision: int, domain: str) -> dict[str, partial[np.ndarray]]:
+    info = gfloat.formats.format_info_p3109(8, precision, domain=gfloat.Domain[domain.title()])
+    return {
+        "gfloat": partial(gfloat.round_ndarray, info, x),
+        "pychop": partial(pychop.p3109_quantize, x, pychop.P3109Format(8, precision, True, domain)),
+    }
 
 
 def float128(rng: np.random.Generator) -> Iterator[Race]:
@@ -69,5 +94,5 @@ def watched(rng: np.random.Generator) -> Iterator[Race]:
 
 
 def races(rng: np.random.Generator) -> Iterator[Race]:
-    for group in float128, decimals, watched:
+    for group in eight_bits, float128, decimals, watched:
         yield from group(rng)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lab.arithmetic import Array, Scalar, array
-from lab.arithmetic.arrays.core import Mixed
 from lab.arithmetic.arrays.floats import Complex, Float, exact_quotient
+from lab.arithmetic.arrays.operands import Mixed
 from lab.emulation.libraries.creation import as_array
 from lab.emulation.packages import COMPUTING, SHOWING, package_of
 from lab.emulation.places import refusal

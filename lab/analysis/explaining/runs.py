@@ -18,8 +18,9 @@ from lab.analysis.tracing.shadows import Shadow
 from lab.analysis.tracing.tape import Plain, Stop, Tape, read
 from lab.analysis.tracing.tracer import Tracer, operand
 from lab.arithmetic import Arithmetic, Array
-from lab.arithmetic.arrays.core import data_in, engine_of, wrap
+from lab.arithmetic.arrays.core import engine_of, wrap
 from lab.arithmetic.arrays.floats import Float
+from lab.arithmetic.arrays.operands import data_in
 from lab.arithmetic.engines.choice import engine_for, observer
 from lab.arithmetic.engines.interface import Engine
 from lab.arithmetic.kinds import Integers

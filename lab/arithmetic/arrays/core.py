@@ -1,13 +1,16 @@
-"""The array that carries its arithmetic."""
+"""The array that carries its arithmetic.
+
+The other files of this folder are built on it, so it finds them in `arrays` when it calls them.
+"""
 
 from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeVar, cast
 
 import numpy as np
 from numpy import asarray, ndarray
@@ -16,13 +19,13 @@ from numpy.typing import DTypeLike, NDArray
 from lab.arithmetic import arrays, codes, encoding
 from lab.arithmetic.arrays import display
 from lab.arithmetic.arrays.shuffling import refuse_shufflers
+from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.conversions import exact, ratio
-from lab.arithmetic.engines.choice import engine_for
 from lab.arithmetic.engines.interface import Data, Engine
 from lab.arithmetic.engines.layout import MANY
 from lab.arithmetic.exact import each
 from lab.arithmetic.kinds import Exacts, Floats, Integers, Mask, Numbers, Shape
-from lab.arithmetic.settings import Arithmetic, ArithmeticLike
+from lab.arithmetic.settings import Arithmetic
 
 Result = TypeVar("Result")
 Operator = Callable[["Array", Numbers], "Array"]
@@ -31,10 +34,6 @@ new = object.__new__
 
 # Called whenever numbers leave their format. Code that runs under `lab.emulate` may not do that.
 exit_guard: ContextVar[Callable[[FrameType], None] | None] = ContextVar("exit_guard", default=None)
-
-
-class Mixed(TypeError):
-    """Two arithmetics met in one operation."""
 
 
 def _defers(other: object) -> bool:
@@ -54,7 +53,7 @@ def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
         elif _defers(other):
             return NotImplemented  # type: ignore[no-any-return]
         else:
-            engine, (x, y) = unite(self, other)
+            engine, (x, y) = arrays.operands.unite(self, other)
         data = engine.apply(operation, x, y, x)
         result = new(Array if type(data) is ndarray else Scalar)  # `wrap`, without its call
         result._data, result._engine = data, engine
@@ -64,7 +63,7 @@ def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
         if type(other) is float or type(other) is int:
             engine, x, y = self._engine, self._engine.store(other), self._data
         else:
-            engine, (x, y) = unite(other, self)
+            engine, (x, y) = arrays.operands.unite(other, self)
         return wrap(engine.apply(operation, x, y, x), engine)
 
     def in_place(self: Array, other: Numbers) -> Array:
@@ -72,7 +71,7 @@ def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
         y = (
             other._data
             if type(other) is Array and other._engine is engine
-            else data_in(engine, other)
+            else arrays.operands.data_in(engine, other)
         )
         engine.apply(operation, x, y, x, x)
         return self
@@ -80,7 +79,7 @@ def _arithmetic(operation: int) -> tuple[Operator, Operator, Operator]:
     return plain, reflected, in_place
 
 
-def _through(function: Callable[..., Any]) -> tuple[Operator, Operator, Operator]:
+def _through(function: Callable[..., Array]) -> tuple[Operator, Operator, Operator]:
     """The three forms of an operator that is a NumPy function."""
     return (
         lambda self, other: function(self, other),
@@ -98,7 +97,9 @@ def _comparison(question: Callable[[Data, Data], Data]) -> Callable[[Array, obje
             answer = engine.inspect(question, self._data, engine.bound(other))
         else:
             try:
-                engine, operands = unite(self, other, compared=True)
+                engine, operands = arrays.operands.unite(
+                    self, cast("Numbers", other), compared=True
+                )
             except (TypeError, ValueError):
                 if question not in (operator.eq, operator.ne) or _holds_numbers(other):
                     raise
@@ -114,7 +115,7 @@ def _holds_numbers(value: object) -> bool:
     return isinstance(value, (Array, complex, list, tuple, ndarray))
 
 
-def _method(function: Callable[..., Any]) -> Callable[..., Result]:
+def _method(function: Function) -> Callable[..., Result]:
     """A method that is the NumPy function of the same name."""
     return lambda self, *args, **kwargs: function(self, *args, **kwargs)
 
@@ -207,7 +208,8 @@ class Array:
     def bits(self) -> str | NDArray[np.str_]:
         """The sign, exponent and fraction bits: a string, or an array with one for each number.
 
-        >>> array(1, "float16").bits()
+        >>> import lab
+        >>> lab.array(1, "float16").bits()
         '0 01111 0000000000'
         """
         format = self.arithmetic.format
@@ -242,7 +244,7 @@ class Array:
         if isinstance(value, Array) and value._engine is self._engine:
             data = value._data
         else:
-            data = data_in(self._engine, value)
+            data = arrays.operands.data_in(self._engine, value)
         if type(data) is ndarray:
             if type(index) is int and data.ndim and np.may_share_memory(data, self._data):
                 refuse_shufflers(sys._getframe(1))
@@ -273,7 +275,7 @@ class Array:
         return self.copy("K")
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickle, (self._engine.values(self._data), self.arithmetic)
+        return arrays._unpickle, (self._engine.values(self._data), self.arithmetic)
 
     def fill(self, value: Numbers) -> None:
         self[...] = value
@@ -405,9 +407,11 @@ class Array:
     searchsorted, argpartition = _indices(np.searchsorted), _indices(np.argpartition)
     any, all, nonzero = _truths(np.any), _truths(np.all), _indices(np.nonzero)
 
-    # NumPy's protocols. Their tables are built on this class, so they are found when called.
+    # NumPy's protocols.
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: Numbers, **kwargs: object
+    ) -> Any:
         return arrays.dispatch.call_ufunc(ufunc, method, inputs, kwargs)
 
     def __array_function__(
@@ -423,7 +427,7 @@ class Array:
 def _scalar_arithmetic(operation: int) -> Operator:
     general = _arithmetic(operation)[0]
 
-    def plain(self: Array, other: Any) -> Array:
+    def plain(self: Array, other: Numbers) -> Array:
         engine, kind = self._engine, type(other)
         if isinstance(other, Scalar) and other._engine is engine:
             y = other._data
@@ -482,100 +486,11 @@ def wrap(data: Data, engine: Engine) -> Array:
     return result
 
 
-def _unpickle(values: Data, arithmetic: Arithmetic) -> Array:
-    engine = engine_for(arithmetic)
-    if isinstance(values, ndarray):  # joblib and Dask hand over read-only maps of memory.
-        values = np.require(values, engine.dtype, ("E", "A", "W"))
-    return wrap(engine.adopt(values), engine)
-
-
-_unpickle.__module__ = "lab.arithmetic.arrays"  # the name in every stored pickle
-
-
-def data_in(engine: Engine, value: Any, compared: bool = False) -> Data:
-    """An operand as `engine` holds it. Plain numbers are rounded; other arithmetics refused."""
-    if isinstance(value, Array):
-        source = value._engine
-        if source is engine:
-            return value._data
-        if source.arithmetic != engine.arithmetic:
-            raise Mixed(
-                f"cannot mix {engine.arithmetic} with {source.arithmetic}; "
-                "convert one of them with lab.array(x, arithmetic)"
-            )
-        return engine.take_over(value._data, source)
-    if isinstance(value, (list, tuple)) and find_engine(value):
-        return np.array([data_in(engine, part, compared) for part in value])
-    return engine.bound(value) if compared else engine.store(value)
-
-
 def engine_of(x: Array) -> Engine:
     return x._engine
-
-
-def find_engine(values: Iterable[object]) -> Engine | None:
-    """The engine of the first lab array among possibly nested values, if there is one."""
-    found = None
-    for value in values:
-        if isinstance(value, Array):
-            engine: Engine | None = value._engine
-        elif isinstance(value, (list, tuple)):
-            engine = find_engine(value)
-        else:
-            continue
-        if engine and (found is None or engine.priority > found.priority):
-            found = engine
-    return found
 
 
 def strided(x: Array, shape: Shape, steps: Shape, offset: int) -> Array:
     """A view of a contiguous vector, with steps and an offset that count elements."""
     strides = [step * x._data.itemsize for step in steps]
     return wrap(np.lib.stride_tricks.as_strided(x._data[offset:], shape, strides), x._engine)
-
-
-def arithmetic_of(*values: object) -> Arithmetic | None:
-    """That of the first lab array among possibly nested values, if there is one."""
-    engine = find_engine(values)
-    return engine.arithmetic if engine else None
-
-
-def unite(*operands: object, compared: bool = False) -> tuple[Engine, list[Data]]:
-    """The engine that operands share, and their data in it."""
-    first, last = operands[0], operands[-1]
-    if len(operands) <= 2 and isinstance(first, Array):  # The usual cases come first, for speed.
-        own = first._engine
-        if isinstance(last, Array) and last._engine is own:
-            return own, [first._data, last._data][: len(operands)]
-        if type(last) is float or type(last) is int:
-            return own, [first._data, own.bound(last) if compared else own.store(last)]
-    engine = find_engine(operands)
-    if engine is None:
-        raise TypeError("at least one operand must be a lab array; make it with lab.array")
-    return engine, [data_in(engine, operand, compared) for operand in operands]
-
-
-def array(values: Numbers, arithmetic: ArithmeticLike | None = None) -> Array:
-    """Round `values`, once, into a new lab array.
-
-    Without an `arithmetic`, lab arrays keep theirs and plain numbers become float64.
-
-    >>> x = array([0.1, 0.2, 0.3], "float16")
-    >>> float(np.sqrt(x @ x) / 3)
-    0.124755859375
-    """
-    source = find_engine([values])
-    engine = engine_for(arithmetic or (source.arithmetic if source else "float64"))
-    if isinstance(values, Array):
-        return wrap(engine.convert(values._data, values._engine), engine)
-    if source and arithmetic is None:
-        return wrap(data_in(engine, values), engine)
-    if source and isinstance(values, (list, tuple)):
-        return wrap(np.array([array(part, engine.arithmetic)._data for part in values]), engine)
-    return wrap(engine.store(values), engine)
-
-
-def fma(x: Numbers, y: Numbers, z: Numbers) -> Array:
-    """The fused multiply-add: x y + z, rounded only once."""
-    engine, operands = unite(x, y, z)
-    return wrap(engine.apply(codes.FMA, *operands), engine)

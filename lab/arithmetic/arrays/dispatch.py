@@ -8,7 +8,8 @@ from numpy.typing import DTypeLike
 
 from lab import extensions
 from lab.arithmetic.arrays import formulas, moving, products, reductions
-from lab.arithmetic.arrays.core import Array, array, find_engine
+from lab.arithmetic.arrays.core import Array
+from lab.arithmetic.arrays.operands import array, find_engine
 from lab.arithmetic.arrays.signatures import Function, first_option, keywords, parameters
 from lab.arithmetic.arrays.ufuncs import BASIC, UFUNCS, basic_into
 from lab.arithmetic.kinds import Exacts, Mask, Numbers
@@ -48,7 +49,9 @@ def _check_dtype(dtype: DTypeLike | None, allowed: str = "") -> None:
         )
 
 
-def _deliver(result: Any, out: Array | Exacts | None, where: Mask | None = None) -> object:
+def _deliver(
+    result: Array | Exacts, out: Array | Exacts | None, where: Mask | None = None
+) -> object:
     if out is None:
         return result
     if not isinstance(out, Array) and (isinstance(result, Array) or out.dtype.kind not in "biu"):

@@ -9,7 +9,8 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from lab.arithmetic import codes
-from lab.arithmetic.arrays.core import Array, Operator, Scalar, array, new, wrap
+from lab.arithmetic.arrays.core import Array, Operator, Scalar, new, wrap
+from lab.arithmetic.arrays.operands import array
 from lab.arithmetic.conversions import to_float
 from lab.arithmetic.engines.choice import engine_for, observer
 from lab.arithmetic.exact import as_numbers, each

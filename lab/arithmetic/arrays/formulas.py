@@ -9,7 +9,8 @@ import gmpy2
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from lab.arithmetic.arrays.core import Array, arithmetic_of, array, unite, wrap
+from lab.arithmetic.arrays.core import Array, wrap
+from lab.arithmetic.arrays.operands import arithmetic_of, array, unite
 from lab.arithmetic.arrays.reductions import alike, in_order
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.conversions import STORED_RANGE, Exact, exact, to_fraction

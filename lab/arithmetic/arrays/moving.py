@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from lab.arithmetic.arrays.core import Array, Order, data_in, find_engine, wrap
+from lab.arithmetic.arrays.core import Array, Order, wrap
+from lab.arithmetic.arrays.operands import data_in, find_engine
 from lab.arithmetic.arrays.signatures import Function, parameters
 from lab.arithmetic.engines.interface import Data, Engine
 from lab.arithmetic.kinds import Exacts, Numbers, Shape

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from lab.arithmetic.arrays.core import Array, unite, wrap
+from lab.arithmetic.arrays.core import Array, wrap
+from lab.arithmetic.arrays.operands import unite
 from lab.arithmetic.arrays.reductions import alike, in_accumulator
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.kinds import Numbers

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from lab.arithmetic import codes
-from lab.arithmetic.arrays.core import Array, array, unite, wrap
+from lab.arithmetic.arrays.core import Array, wrap
+from lab.arithmetic.arrays.operands import array, unite
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.conversions import to_fraction
 from lab.arithmetic.engines.interface import Data

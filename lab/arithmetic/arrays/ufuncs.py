@@ -9,7 +9,8 @@ import numpy as np
 
 from lab.arithmetic import codes
 from lab.arithmetic.arrays import products
-from lab.arithmetic.arrays.core import Array, array, data_in, unite, wrap
+from lab.arithmetic.arrays.core import Array, wrap
+from lab.arithmetic.arrays.operands import array, data_in, unite
 from lab.arithmetic.arrays.reductions import alike
 from lab.arithmetic.arrays.signatures import Function
 from lab.arithmetic.engines import elementary
