@@ -1,5 +1,6 @@
 """NumPy's QR, Cholesky, singular value and symmetric eigenvalue decompositions."""
 
+import math
 from typing import Literal, NamedTuple, overload
 
 import numpy as np
@@ -7,11 +8,12 @@ from numpy.linalg import LinAlgError
 
 from lab import solvers
 from lab.arithmetic import Array
-from lab.arithmetic.kinds import Numbers
-from lab.linalg.operands import from_upper, matrix
+from lab.arithmetic.kinds import Integers, Numbers
+from lab.linalg.operands import from_upper, in_range, matrix
 from lab.solvers.batches import diagonal
 from lab.solvers.direct.reflections import form_q, triangularise
 from lab.solvers.rank.jacobi import SVD
+from lab.solvers.scaling import exponent, scaled
 
 
 class QRResult(NamedTuple):
@@ -64,14 +66,29 @@ def cholesky(a: Numbers, /, *, upper: bool = False) -> Array:
 
 
 def require_converged(factors: SVD) -> SVD:
-    if not factors.converged.all() or np.isnan(factors.s).any():
+    if not factors.converged.all() or not np.isfinite(factors.s).all():
         raise LinAlgError("SVD did not converge")
     return factors
 
 
+def shifted_svd(A: Array) -> tuple[SVD, Integers]:
+    """The SVD of A with an exponent taken out, and that exponent, which has a last axis of 1.
+
+    A large A is scaled down no further than its norm needs, or its small entries would underflow.
+    """
+    (m, n), format = A.shape[-2:], A.arithmetic.format
+    highest = format.emax - 1 - math.ceil(math.log(max(m * n, 1), format.radix) / 2)
+    size = exponent(A, (-2, -1))
+    shift = size - np.minimum(np.maximum(size, 0), max(highest, format.emin))
+    with in_range(A, "the SVD"):
+        factors = solvers.jacobi_svd(scaled(A, -shift))
+    return require_converged(factors), shift[..., 0]
+
+
 def svdvals(x: Numbers, /) -> Array:
     """The singular values, from the largest to the smallest."""
-    return require_converged(solvers.jacobi_svd(matrix(x))).s.copy()
+    factors, shift = shifted_svd(matrix(x))
+    return scaled(factors.s, shift).copy()
 
 
 def svd(
@@ -81,9 +98,9 @@ def svd(
     A = from_upper(matrix(a, square=True).mT) if hermitian else matrix(a)
     if not compute_uv:
         return svdvals(A)
-    U, s, V, _ = require_converged(solvers.jacobi_svd(A))
+    (U, s, V, _), shift = shifted_svd(A)
     U, V = (_completed(Q, Q.shape[-2 if full_matrices else -1]) for Q in (U, V))
-    return SVDResult(U.copy(), s.copy(), V.mT.copy())
+    return SVDResult(U.copy(), scaled(s, shift).copy(), V.mT.copy())
 
 
 def _completed(Q: Array, columns: int) -> Array:

@@ -9,13 +9,13 @@ from numpy.linalg import LinAlgError
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Axes, Integers, Numbers
-from lab.linalg.factorisations import require_converged, svdvals
-from lab.linalg.operands import from_upper, matrix, operands
+from lab.linalg.factorisations import require_converged, shifted_svd
+from lab.linalg.operands import from_upper, in_range, matrix, operands
 from lab.linalg.square import inv
 from lab.solvers import lu_decomposition, pseudoinverse
 from lab.solvers.batches import diagonal, identity
 from lab.solvers.rank.singular_values import scaled_svd, solve_by_svd
-from lab.solvers.scaling import scaled
+from lab.solvers.scaling import exponent, scaled
 
 PINV_RCOND = 4.5  # NumPy's 1e-15, in units of float64's epsilon
 
@@ -37,7 +37,8 @@ def lstsq(
     if A.ndim != 2 or b.ndim not in (1, 2) or len(b) != len(A):
         raise LinAlgError(f"incompatible dimensions: a is {A.shape} and b is {b.shape}")
     rcond = default_rcond(A) if rcond is None else float(rcond)
-    factors, keep, shifts = scaled_svd(A, rcond if 0 <= rcond < 1 else A.u)
+    with in_range(A, "the SVD"):
+        factors, keep, shifts = scaled_svd(A, rcond if 0 <= rcond < 1 else A.u)
     x, rank, (m, n) = solve_by_svd(require_converged(factors), keep, shifts, b), keep.sum(), A.shape
     sums = np.zeros_like(A, shape=0)
     if rank == n < m:
@@ -56,7 +57,8 @@ def pinv(
         raise LinAlgError("SVD did not converge")
     share = rtol if rcond is None else rcond
     usual = PINV_RCOND * 2 * A.arithmetic.format.u
-    return pseudoinverse(A, usual if share is None else float(share)).copy()
+    with in_range(A, "the pseudoinverse"):
+        return pseudoinverse(A, usual if share is None else float(share)).copy()
 
 
 def matrix_rank(
@@ -68,9 +70,11 @@ def matrix_rank(
     (A,) = operands(A)
     if A.ndim < 2:
         return int(np.any(A != 0))
-    s = svdvals(from_upper(A.mT) if hermitian else A)
+    (_, s, _, _), shift = shifted_svd(from_upper(A.mT) if hermitian else A)
     if tol is None:
         tol = s.max(-1, initial=0) * (default_rcond(A) if rtol is None else rtol)
+    else:
+        s = scaled(s, shift)
     return np.asarray((s > operands(s, tol)[1][..., None]).sum(-1))[()]
 
 
@@ -87,9 +91,10 @@ def cond(x: Numbers, p: float | str | None = None) -> Array:
     if 0 in A.shape[-2:]:
         raise LinAlgError("an empty matrix has no condition number")
     if p in (None, 2, -2):
-        s = svdvals(A)
+        s = shifted_svd(A)[0].s
         top, bottom = (s[..., -1], s[..., 0]) if p == -2 else (s[..., 0], s[..., -1])
         return np.where(bottom == 0, np.inf, top / np.where(bottom == 0, 1, bottom))[()]
+    A = scaled(A, -exponent(A, (-2, -1)))  # Or the norm of A, or of its inverse, might overflow.
     singular = np.asarray((diagonal(lu_decomposition(A).W) == 0).any(-1))
     A = np.where(singular[..., None, None], identity(A, *A.shape[-2:]), A)
     return np.where(singular, np.inf, norm(A, p, (-2, -1)) * norm(inv(A), p, (-2, -1)))[()]
@@ -115,10 +120,12 @@ def polyfit(
     V = np.vander(x, int(deg) + 1)
     if w is not None:
         V, y = (V.T * w).T, (y.T * w).T
+    shifts = exponent(V, 0)[0]
+    V = scaled(V, -shifts)  # Or a column's length might overflow.
     lengths = norm(V, axis=0)
     rcond = default_rcond(V) if rcond is None else rcond
     c, sums, rank, s = lstsq(V / lengths, y, rcond)
-    c = (c.T / lengths).T
+    c = scaled(c.T / lengths, -shifts).T
     if rank <= deg and not full:
         warnings.warn("Polyfit may be poorly conditioned", RankWarning, stacklevel=2)
     return (c, sums, rank, s, rcond) if full else c

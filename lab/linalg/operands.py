@@ -1,4 +1,7 @@
-"""Take arguments into one arithmetic, and check them as NumPy does."""
+"""Take arguments into one arithmetic, and check them and their range."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -6,6 +9,7 @@ from numpy.linalg import LinAlgError
 from lab.arithmetic import Array, arithmetic_of, array
 from lab.arithmetic.arrays.reductions import alike
 from lab.arithmetic.kinds import Numbers
+from lab.arithmetic.tally import watch
 
 
 def operands(*values: Numbers) -> list[Array]:
@@ -29,6 +33,15 @@ def require_finite(*arrays: Array) -> None:
     """SciPy's `check_finite`."""
     if not all(np.isfinite(each).all() for each in arrays):
         raise ValueError("the arrays must not contain infinities or NaN")
+
+
+@contextmanager
+def in_range(A: Array, work: str) -> Iterator[None]:
+    """Refuse an overflow inside a factorisation, where 1 / inf = 0 could hide it from the user."""
+    with watch() as seen:
+        yield
+    if seen.overflow:
+        raise LinAlgError(f"{work} overflowed {A.arithmetic.format}; use a format of wider range")
 
 
 def system(A: Array, b: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Integers, Numbers
-from lab.linalg.operands import answer, matrix, operands, system
+from lab.linalg.operands import answer, in_range, matrix, operands, system
 from lab.solvers import back_substitute, lu_decomposition
 from lab.solvers.batches import diagonal, identity
 from lab.solvers.right_sides import augment
@@ -24,7 +24,8 @@ def solve(a: Numbers, b: Numbers) -> Array:
     a, b = operands(a, b)
     A, B = system(a, b)
     n = A.shape[-1]
-    W = lu_decomposition(augment(A, B), n=n).W
+    with in_range(A, "elimination"):
+        W = lu_decomposition(augment(A, B), n=n).W
     if (diagonal(W) == 0).any():
         raise LinAlgError("Singular matrix")
     return answer(back_substitute(W[..., :n], W[..., n:]), b)

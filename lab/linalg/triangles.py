@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Integers, Numbers
 from lab.linalg.factorisations import cholesky
-from lab.linalg.operands import answer, matrix, operands, require_finite, system
+from lab.linalg.operands import answer, in_range, matrix, operands, require_finite, system
 from lab.solvers import back_substitute, forward_substitute, lu_decomposition
 from lab.solvers.batches import diagonal, identity, swap_columns
 from lab.solvers.direct.elimination import LU, solve_factored, solve_transposed
@@ -16,8 +16,10 @@ from lab.solvers.direct.elimination import LU, solve_factored, solve_transposed
 
 def _factored(a: Numbers, check_finite: bool) -> LU:
     A = matrix(a)
-    require_finite(*[A] * check_finite)
-    return lu_decomposition(A)
+    if check_finite:
+        require_finite(A)
+    with in_range(A, "elimination"):
+        return lu_decomposition(A)
 
 
 def lu(
@@ -64,7 +66,8 @@ def lu_solve(
 ) -> Array:
     """Solve a x = b, or with `trans` a^T x = b, from the result of `lu_factor`."""
     factors, b = operands(lu_and_piv[0], b)
-    require_finite(*[b] * check_finite)
+    if check_finite:
+        require_finite(b)
     W, B = system(factors, b)
     swaps = np.broadcast_to(lu_and_piv[1], W.shape[:-1])
     rows = np.zeros_like(swaps) + np.arange(W.shape[-1])
@@ -79,7 +82,8 @@ def cho_factor(
 ) -> tuple[Array, bool]:
     """Factor a positive definite matrix by Cholesky's method, for `cho_solve`."""
     A = matrix(a)
-    require_finite(*[A] * check_finite)
+    if check_finite:
+        require_finite(A)
     return cholesky(A, upper=not lower), lower
 
 
@@ -91,7 +95,8 @@ def cho_solve(
 ) -> Array:
     """Solve a x = b from the result of `cho_factor`."""
     factor, b = operands(c_and_lower[0], b)
-    require_finite(*[factor, b] * check_finite)
+    if check_finite:
+        require_finite(factor, b)
     R, B = system(factor.mT if c_and_lower[1] else factor, b)
     return answer(back_substitute(R, forward_substitute(R.mT, B)), b)
 
@@ -109,7 +114,8 @@ def solve_triangular(
     if trans not in (0, 1, 2, "N", "T", "C"):
         raise ValueError(f"trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
     a, b = operands(a, b)
-    require_finite(*[a, b] * check_finite)
+    if check_finite:
+        require_finite(a, b)
     T, B = system(a, b)
     if unit_diagonal:
         T = np.where(np.eye(T.shape[-1], dtype=bool), 1, T)
