@@ -60,11 +60,14 @@ def quotient(a: Array, b: Array, wanted: Mask | None = None) -> Array:
     The operands are masked, not the result, so that no division by zero takes place.
     """
     wanted = b != 0 if wanted is None else wanted & (b != 0)
-    return (
-        a / b
-        if np.count_nonzero(wanted) == wanted.size
-        else np.where(wanted, a, 0) / np.where(wanted, b, 1)
-    )
+    if np.count_nonzero(wanted) == wanted.size:
+        return a / b
+    return np.where(wanted, a, 0) / np.where(wanted, b, 1)
+
+
+def only(live: Mask, part: Array) -> Array:
+    """Zeros in place of the members that have stopped. No step overflows on those."""
+    return part if live.all() else np.where(live[(..., *[None] * (part.ndim - live.ndim))], part, 0)
 
 
 def swap_columns(k: int, j: int | Integers, *matrices: Array | Integers) -> None:

@@ -7,7 +7,7 @@ from oracles import assert_same_bits
 import lab
 from lab.data import prescribed
 from lab.reference.factors import factorisation_error, orthogonality_loss
-from lab.solvers.rank import jacobi
+from lab.solvers.rank import jacobi, many_columns
 
 N = jacobi.MANY + 3
 FORMATS = ["float16", "bfloat16", "float32", "float64"]
@@ -47,6 +47,18 @@ def test_the_factors_are_orthogonal_and_give_back_the_matrix(kind, name):
     assert np.all(np.diff(s) <= 0)
     assert factorisation_error(A, U * s, Vh) < 2 * N * A.u
     assert max(orthogonality_loss(U), orthogonality_loss(Vh.T)) < 4 * N * A.u
+
+
+@pytest.mark.parametrize("name", ["float32", "float64"])
+def test_turning_together_saves_sweeps_and_keeps_v_orthogonal(name, monkeypatch):
+    A = lab.array(np.random.default_rng(4).normal(size=(150, 64)), name)
+    monkeypatch.setattr(jacobi, "SWEEPS", 4)
+    together = jacobi.jacobi_svd(A)
+    monkeypatch.setattr(many_columns, "TURNS", 0)
+    singly = jacobi.jacobi_svd(A)
+    assert together.converged
+    assert not singly.converged
+    assert orthogonality_loss(together.V) < orthogonality_loss(singly.V)
 
 
 def test_tiny_singular_values_of_graded_columns_keep_their_digits():

@@ -11,9 +11,8 @@ import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Integers, Mask
-from lab.solvers.batches import norm, quotient, rounded
+from lab.solvers.batches import norm, only, quotient, rounded
 from lab.solvers.iterative.gmres import gmres
-from lab.solvers.iterative.iteration import only
 from lab.solvers.iterative.schemes import Factors
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
 

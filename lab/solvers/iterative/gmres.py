@@ -6,9 +6,8 @@ import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Integers
-from lab.solvers.batches import diagonal, norm, quotient
+from lab.solvers.batches import diagonal, norm, only, quotient
 from lab.solvers.direct.rotations import rotation
-from lab.solvers.iterative.iteration import only
 from lab.solvers.triangular import back_substitute, leading
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lab.arithmetic import Array
 from lab.arithmetic.kinds import Mask
-from lab.solvers.batches import norm, quotient
+from lab.solvers.batches import norm, only, quotient
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
 from lab.solvers.solution import Solution
 
@@ -31,11 +31,6 @@ def iterates(method: Recurrence) -> Iterates:
         state = method.step(*state)
 
 
-def only(live: Mask, part: Array) -> Array:
-    """Zeros in place of the members that have stopped. No step overflows on those."""
-    return part if live.all() else np.where(live[(..., *[None] * (part.ndim - live.ndim))], part, 0)
-
-
 def iterate(
     recurrence: Callable[[Array, Array], Recurrence], A: Array, b: Array, limit: int
 ) -> Solution:
@@ -57,9 +52,8 @@ def iterate(
         best, smallest = np.where(better[..., None], x, best), np.where(better, gradient, smallest)
         steps, waited = np.where(live, step, steps), np.where(better, 0, waited + 1)
         if (stalled := waited > n + 10).any():
-            done = done | stalled & (
-                quotient(smallest, size) <= level * (norm(b) + size * norm(best))
-            )
+            is_noise = quotient(smallest, size) <= level * (norm(b) + size * norm(best))
+            done = done | stalled & is_noise
         live = live & ~done & np.isfinite(gradient)
         if not live.any():
             break

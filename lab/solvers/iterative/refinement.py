@@ -8,9 +8,8 @@ import numpy as np
 
 from lab.arithmetic import Arithmetic, Array, array
 from lab.arithmetic.kinds import Mask
-from lab.solvers.batches import norm, quotient, rounded
+from lab.solvers.batches import norm, only, quotient, rounded
 from lab.solvers.iterative.accuracy import Gauge
-from lab.solvers.iterative.iteration import only
 from lab.solvers.iterative.schemes import Correction, Factors, Scheme
 from lab.solvers.scaling import exponent, scaled, unit_roundoff
 from lab.solvers.solution import Solution, Step, bad_pivot

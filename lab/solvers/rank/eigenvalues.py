@@ -8,7 +8,8 @@ from lab.arithmetic import Array
 from lab.arithmetic.kinds import Mask
 from lab.solvers.batches import diagonal, identity, workspace
 from lab.solvers.direct.rotations import rotate_columns
-from lab.solvers.rank.jacobi import SWEEPS, jacobi_rotation, pairings
+from lab.solvers.rank.jacobi import SWEEPS
+from lab.solvers.rank.sweeps import jacobi_rotation, pairings
 from lab.solvers.scaling import exponent, resolution, scaled
 
 

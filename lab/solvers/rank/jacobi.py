@@ -1,65 +1,22 @@
 """The singular value decomposition, by one-sided Jacobi rotations.
 
-Rotating the columns of A until they are orthogonal gives A V = U diag(s). The work is done on W,
-which is A V stacked on the square V, so that one rotation serves both.
+Rotating the columns of A until they are orthogonal gives A V = U diag(s).
 """
 
 import math
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from lab.arithmetic import Array
-from lab.arithmetic.kinds import Integers, Mask
-from lab.solvers.batches import hypotenuse, identity, norm, quotient, workspace
-from lab.solvers.direct.rotations import rotate
-from lab.solvers.rank.pivoting import pivoted_qr
+from lab.arithmetic.kinds import Mask
+from lab.solvers.batches import identity, norm, quotient, workspace
+from lab.solvers.rank.many_columns import sorted_sweep, two_sided_qr
+from lab.solvers.rank.sweeps import longest_first, sweep, unstacked
 from lab.solvers.scaling import has_fair_sums, resolution
 
 SWEEPS = 30
 MANY = 32  # With fewer columns, QR first saves little or no time.
-
-Round = tuple[Integers, Integers]  # disjoint pairs of columns i < j, which can turn together
-
-
-def sweep(W: Array, tolerance: Array, rounds: Iterable[Round] | None = None) -> Array:
-    """Make each pair of columns orthogonal in turn.
-
-    Returns the largest cosine that was met. One within `tolerance` is left alone.
-    """
-    n, columns, met = W.shape[-1], W.mT, [np.zeros_like(tolerance)]
-    for i, j in rounds or pairings(n):
-        x, y = columns[..., i, :], columns[..., j, :]
-        p, q, cosine = lengths_and_cosine(x[..., :-n], y[..., :-n])
-        if (turn := abs(cosine) > tolerance).any():
-            longer = np.maximum(p, q)
-            p, q = quotient(p, longer), quotient(q, longer)  # Now nothing can overflow.
-            c, t = jacobi_rotation((p - q) * (p + q), (p + p) * q * cosine, turn)
-            rotate(c[..., None], (c * t)[..., None], x, y)
-            columns[..., i, :], columns[..., j, :] = x, y
-        met.append(cosine)
-    return abs(np.concatenate(met, axis=-1)).max(-1)
-
-
-def jacobi_rotation(d: Array, g: Array, wanted: Mask) -> tuple[Array, Array]:
-    """The cosine and the tangent of the smaller angle that makes [[d, g/2], [g/2, 0]] diagonal."""
-    t = quotient(g, d + np.copysign(hypotenuse(d, g), d), wanted)  # t^2 + 2 t d / g = 1
-    return 1 / np.sqrt(1 + t * t), t
-
-
-def lengths_and_cosine(x: Array, y: Array) -> tuple[Array, Array, Array]:
-    p, q = norm(x), norm(y)
-    return p, q, np.vecdot(quotient(x, p[..., None]), quotient(y, q[..., None]))
-
-
-def pairings(n: int) -> Iterator[Round]:
-    """Rounds in which every two of n columns meet once."""
-    columns = np.arange(n)
-    for total in range(1, n + 1):
-        partners = (total - columns) % n
-        if len(i := columns[columns < partners]):
-            yield i, partners[i]
 
 
 class SVD(NamedTuple):
@@ -74,7 +31,7 @@ class SVD(NamedTuple):
 def jacobi_svd(A: Array) -> SVD:
     """Sweep over A (..., m, n), at about 7 m n^2 operations a time. Five to ten sweeps are usual.
 
-    With many columns, QR comes first, and then three to six sweeps of a triangle. The singular
+    With many columns, QR comes first, and then three to five sweeps of a triangle. The singular
     values are accurate to about u times the condition number of A with its columns scaled alike.
     """
     m, n = A.shape[-2:]
@@ -90,50 +47,6 @@ def jacobi_svd(A: Array) -> SVD:
     s = norm(L.mT)
     U = quotient(L, s[..., None, :])
     return SVD(U if Q is None else Q @ U, s, workspace(V), converged)
-
-
-def two_sided_qr(A: Array) -> tuple[Array, Array, Array]:
-    """Q, a lower triangle L and an orthogonal V with A V = Q L, after Drmač and Veselić.
-
-    The worse the condition of A, the nearer the columns of L already are to orthogonal.
-    """
-    Q, R, columns = pivoted_qr(A, drop_noise=True)
-    V, T, rows = pivoted_qr(R.mT, drop_noise=True)
-    V = np.take_along_axis(V, np.argsort(columns, axis=-1)[..., None], axis=-2)
-    return np.take_along_axis(Q, rows[..., None, :], axis=-1), T.mT, V
-
-
-def sorted_sweep(W: Array, tolerance: Array) -> Array:
-    """A sweep for many columns. Returns the largest cosine that is left.
-
-    Columns of nearly one length turn by large angles, which undoes earlier work. So these meet
-    twice, which saves a third of the sweeps.
-    """
-    for rounds in pairings, neighbours:
-        longest_first(W)
-        sweep(W, tolerance, rounds(W.shape[-1]))
-    A, _ = unstacked(W)
-    U = quotient(A, norm(A.mT)[..., None, :])
-    return abs(np.triu(U.mT @ U, 1)).max((-2, -1))
-
-
-def neighbours(n: int) -> Iterator[Round]:
-    """Rounds in which each column meets those within n/12 places of it, the nearest last."""
-    for gap in range(n // 12, 0, -1):
-        columns = np.arange(n - gap)
-        for parity in 0, 1:
-            i = columns[columns // gap % 2 == parity]
-            yield i, i + gap
-
-
-def longest_first(W: Array) -> None:
-    order = np.argsort(-norm(unstacked(W)[0].mT), axis=-1, kind="stable")
-    W[...] = np.take_along_axis(W, order[..., None, :], axis=-1)
-
-
-def unstacked(W: Array) -> tuple[Array, Array]:
-    m = W.shape[-2] - W.shape[-1]
-    return W[..., :m, :], W[..., m:, :]
 
 
 def sweep_until_orthogonal(W: Array, lengths: Array, many: bool) -> Mask:
