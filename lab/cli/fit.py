@@ -28,9 +28,8 @@ def _protect_input(file: BinaryIO, out: Path) -> None:
         source = os.fstat(file.fileno())
     except io.UnsupportedOperation:  # a stream in memory
         return
-    for path in (
-        out / f"fit.{kind}" for kind in ("csv", "md", "tex", "png", "pdf", "summary.json")
-    ):
+    for kind in "csv", "md", "tex", "png", "pdf", "summary.json":
+        path = out / f"fit.{kind}"
         if path.exists() and os.path.samestat(source, path.stat()):
             raise ValueError(f"the results would replace the input, {path}; choose another --out")
 

@@ -21,12 +21,8 @@ def function(name: str, *operands: ArrayLike) -> Floats:
 def log_spaced(first: float, last: float, count: int) -> Floats:
     """As `np.geomspace`, with every whole decade exact."""
     low, high = function("log10", [first, last])
-    steps = np.arange(count)
-    points = (
-        function("exp10", (low * (count - 1 - steps) + high * steps) / (count - 1))
-        if count > 1
-        else np.zeros(count)
-    )
+    steps, gaps = np.arange(count), max(count - 1, 1)
+    points = function("exp10", (low * (gaps - steps) + high * steps) / gaps)
     points[-1:], points[:1] = last, first
     return points
 

@@ -96,8 +96,6 @@ class Outcome:
         n, rank = self.problem.A.shape[-1], self.problem.rank[index]
         if self.rank[index] > rank:  # The method divided by a pivot that is zero on paper.
             return f"kept noise: A has rank {rank}, so raise rcond"
-        return (
-            f"A has rank {rank} of {n}, which lstsq with method='svd' can handle"
-            if rank < n
-            else ""
-        )
+        if rank < n:
+            return f"A has rank {rank} of {n}, which lstsq with method='svd' can handle"
+        return ""

@@ -115,11 +115,8 @@ def _attempt(run: Emulated, A: Array, b: Array) -> Solution:
             note = f"the method raised {type(error).__name__}: {error}"
             return Solution(np.full_like(A, np.nan, shape=A.shape[1]), warnings={note: True})
     given = answer.x if isinstance(answer, Solution) else answer
-    x = (
-        None
-        if given is None or (isinstance(given, tuple) and np.ndim(given[0]))
-        else array(given, A.arithmetic)
-    )
+    several = isinstance(given, tuple) and np.ndim(given[0])  # as from np.linalg.lstsq
+    x = None if given is None or several else array(given, A.arithmetic)
     if x is None or x.shape not in (A.shape[1:], (A.shape[1], 1)):
         raise ValueError(f"the method must return x, a vector of {A.shape[1]} numbers")
     return replace(answer, x=x.ravel()) if isinstance(answer, Solution) else Solution(x.ravel())

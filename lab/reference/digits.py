@@ -60,9 +60,8 @@ def _squares(x: Numbers, true: Numbers) -> tuple[Exact | None, Exact]:
     if wanted.ndim and wanted.shape != computed.shape:
         raise ValueError(f"x has shape {computed.shape}, but the true value has {wanted.shape}")
     values = [as_fraction(value) for value in np.broadcast_to(wanted, computed.shape).flat]
-    return squared_error(computed.ravel().tolist(), values), squared_error(
-        [0] * len(values), values
-    )
+    size = squared_error([0] * len(values), values)
+    return squared_error(computed.ravel().tolist(), values), size
 
 
 def digits(x: Numbers, true: Numbers) -> float:

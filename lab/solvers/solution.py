@@ -28,9 +28,7 @@ class Solution:
     converged: bool | Mask = True
     steps: int | Integers = 0
     history: tuple[Step, ...] = ()
-    warnings: dict[str, bool | Mask] = field(
-        default_factory=dict
-    )  # each text, and where it applies
+    warnings: dict[str, bool | Mask] = field(default_factory=dict)  # each text, and where it holds
     growth: float | Floats = math.nan  # of the entries, during elimination
     mixed: bool | Mask = False  # whether a user's method left the format on purpose
 

@@ -60,9 +60,8 @@ class LU(NamedTuple):
     @property
     def L(self) -> Array:
         m, n = self.W.shape[-2:]
-        return np.where(
-            np.tri(m, min(m, n), -1, bool), self.W[..., :m], identity(self.W, m, min(m, n))
-        )
+        below = np.tri(m, min(m, n), -1, bool)
+        return np.where(below, self.W[..., :m], identity(self.W, m, min(m, n)))
 
     @property
     def U(self) -> Array:
@@ -122,13 +121,11 @@ def gauss(A: Array, b: Array, pivoting: Pivoting) -> Solution:
 
 def growth(A: Array, entries: Array) -> Floats:
     """The largest of `entries` over the largest entry of A, and at least 1."""
-    peak, start = (
-        np.asarray(abs(x).max(axes, initial=0)) for x, axes in ((entries, -1), (A, (-2, -1)))
-    )
+    peak = np.asarray(abs(entries).max(-1, initial=0))
+    start = np.asarray(abs(A).max((-2, -1), initial=0))
     with np.errstate(all="ignore"):  # After an overflow, later stages are NaN.
-        return np.where(
-            start > 0, np.maximum(np.nan_to_num(peak / start, nan=np.inf, posinf=np.inf), 1), 1.0
-        )
+        ratio = np.nan_to_num(peak / start, nan=np.inf, posinf=np.inf)
+    return np.where(start > 0, np.maximum(ratio, 1), 1.0)
 
 
 def by_cholesky(A: Array, b: Array) -> Solution:

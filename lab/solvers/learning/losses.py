@@ -54,13 +54,10 @@ def huber_regression(A: Array, b: Array, delta: float = 1) -> Solution:
         roots = np.sqrt(quotient(np.full_like(far, delta), far))
         following = mgs(A * roots[..., None], b * roots).x
         change, x = norm(following - x), np.where(live[..., None], following, x)
-        settled = (change <= 2 * u * norm(x)) | (change >= before) & (
-            change <= np.sqrt(u) * norm(x)
-        )
-        solution.steps, live, before = (
-            solution.steps + live,
-            live & ~settled & np.isfinite(change),
-            change,
-        )
+        size = norm(x)
+        stalled = (change >= before) & (change <= np.sqrt(u) * size)
+        settled = stalled | (change <= 2 * u * size)
+        solution.steps = solution.steps + live
+        live, before = live & ~settled & np.isfinite(change), change
     solution.x, solution.converged = x, ~live
     return solution
