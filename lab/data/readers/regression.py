@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Decimal, localcontext
-from itertools import chain, repeat
+from itertools import repeat
 
 import gmpy2
 import numpy as np
@@ -117,7 +117,7 @@ def _check_size(rows: int, features: int, degree: int, intercept: bool) -> None:
 
 
 def _check_digits(columns: list[list[Decimal]], degree: int) -> None:
-    exponents = set(map(Decimal.adjusted, filter(None, chain(*columns)))) or {0}
+    exponents = [x.adjusted() for column in columns for x in column if x] or [0]
     span = max(*exponents, 0) - min(*exponents, 0) + 17
     if span * degree * degree * (len(columns) - 1) > MOST_EXACT_DIGITS:
         raise ValueError(

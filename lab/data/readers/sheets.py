@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import chain, compress
-from typing import cast
+from itertools import chain
 
 from lab.data.readers import numerals
 from lab.data.readers.headers import find_header
@@ -62,8 +61,7 @@ class Sheet:
                 f"{self._place(i, j)}: {problem}; --skip-incomplete leaves such rows out"
             )
         skipped = {i for i, _ in gaps}
-        complete = [i not in skipped for i in range(len(self.lines))]
-        kept = list(compress(range(len(self.lines)), complete))
+        kept = [i for i in range(len(self.lines)) if i not in skipped]
         if not kept:
             raise ValueError("every row has a missing cell; choose other columns with --features")
         if skipped:
@@ -74,7 +72,7 @@ class Sheet:
         for end, i in ("First", kept[0]), ("Last", kept[-1]):
             cells = (f"{self.title(j)} = {x[i]}" for j, x in zip(used, values, strict=True))
             self.notes.append(f"{end} row as read (row {self.lines[i]}): {', '.join(cells)}")
-        return [cast(list[Decimal], list(compress(column, complete))) for column in values]
+        return [[x for i in kept if (x := column[i]) is not None] for column in values]
 
     def _parsed(self, used: Sequence[int], given: str | None) -> list[Column]:
         """The columns must share one decimal mark."""

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import repeat
-from operator import is_not
 from typing import NamedTuple
 
 TAIL = 10  # the last rows, where a block of summaries may start
@@ -27,7 +25,7 @@ def find_summary(columns: Sequence[Column], labels: Sequence[list[str]]) -> Summ
     m = len(columns[0])
     named = {i: cells[i] for cells in labels for i in _mentions(cells)}
     totals = [sum(filter(None, column), Decimal()) for column in columns]
-    counts = [sum(map(is_not, column, repeat(None))) for column in columns]
+    counts = [sum(x is not None for x in column) for column in columns]
     tail = range(max(m - (TAIL if labels else 1), 1), m)
     for i in sorted({0, *tail, *sorted(named)[:1]}):
         # The top row is set against all those below it, and any other against those above.
