@@ -58,14 +58,16 @@ def turn_together(W: Array, tolerance: Array) -> Array:
 
     Returns the largest cosine that is left.
     """
+    i, j = np.triu_indices(W.shape[-1], 1)
     for _ in range(TURNS):
         lengths, cosines = all_cosines(W)
         worst = abs(cosines).max((-2, -1))
         if not (wanted := (8 * tolerance[..., 0] < worst) & (worst < SMALL)).any():
             return worst
-        turn = abs(cosines) > tolerance[..., None]
-        _, T = rotation_of_columns(lengths.mT, lengths, cosines, turn)
-        K = T.mT - T  # To first order, the product of all the rotations is I + K.
+        p, q, cosine = lengths[..., i], lengths[..., j], cosines[..., i, j]
+        _, t = rotation_of_columns(p, q, cosine, abs(cosine) > tolerance)
+        K = np.zeros_like(cosines)  # To first order, the product of all the rotations is I + K.
+        K[..., i, j], K[..., j, i] = -t, t
         if not (wanted := wanted & (largest_row_sum(K) < 1)).any():
             return worst
         W += W @ exp_minus_identity(only(wanted, K))
@@ -73,10 +75,10 @@ def turn_together(W: Array, tolerance: Array) -> Array:
 
 
 def all_cosines(W: Array) -> tuple[Array, Array]:
-    """The columns' lengths in a row, and the cosine of each pair i < j in a triangle."""
+    """The columns' lengths, and the cosine of each pair i < j in a triangle."""
     A, _ = unstacked(W)
-    lengths = norm(A.mT)[..., None, :]
-    U = quotient(A, lengths)
+    lengths = norm(A.mT)
+    U = quotient(A, lengths[..., None, :])
     return lengths, np.triu(U.mT @ U, 1)
 
 
