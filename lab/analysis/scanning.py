@@ -205,7 +205,10 @@ def scan(
     call = Call(function, args, kwargs, chosen)
     try:
         return _search(call, given, ranges)
-    except TypeError:  # As with lists, integers become something else only if they must.
+    except (
+        TypeError,
+        IndexError,
+    ):  # As with lists, integers become something else only if they must.
         whole = [name for name in ranges if all(isinstance(end, Integral) for end in given[name])]
         if not whole:
             raise

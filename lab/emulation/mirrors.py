@@ -28,8 +28,8 @@ class Mirrors(dict[int, Mirror]):
         return self[id(original)].copy
 
     def _mirror(self, original: Exacts | Array, arithmetic: Arithmetic) -> Mirror:
-        if isinstance(original, np.ndarray) and id(original.base) in self and _is_view(original):
-            return Mirror(original, _view(original, self[id(original.base)].copy))
+        if isinstance(original, np.ndarray) and id(original.base) in self and is_view(original):
+            return Mirror(original, view_in(original, self[id(original.base)].copy))
         copy = array(original, arithmetic)[...]
         if isinstance(original, np.ndarray) and not original.flags.writeable:
             return Mirror(original, np.broadcast_to(copy, copy.shape))
@@ -38,7 +38,7 @@ class Mirrors(dict[int, Mirror]):
     def keep_overlaps(self, arguments: Iterable[object], arithmetic: Arithmetic) -> None:
         """Arguments that share memory must go on sharing it, so their whole base is copied."""
         views = [x for x in arguments if isinstance(x, np.ndarray) and x.dtype.kind == "f"]
-        for x in filter(_is_view, views):
+        for x in filter(is_view, views):
             if any(y is not x and np.may_share_memory(x, y) for y in views):
                 self.of(x.base, arithmetic)  # type: ignore[arg-type]
 
@@ -56,12 +56,12 @@ class Mirrors(dict[int, Mirror]):
                 before[...] = copy
 
 
-def _is_view(x: Exacts) -> bool:
+def is_view(x: Exacts) -> bool:
     base = x.base
     return isinstance(base, np.ndarray) and base.flags.forc and base.dtype == x.dtype and x.size > 0
 
 
-def _view(x: Exacts, whole: Array) -> Array:
+def view_in(x: Exacts, whole: Array) -> Array:
     """The part of the copy of x's base that x is of the base itself."""
     offset = (x.ctypes.data - np.asarray(x.base).ctypes.data) // x.itemsize
     return strided(whole.ravel("K"), x.shape, tuple(s // x.itemsize for s in x.strides), offset)

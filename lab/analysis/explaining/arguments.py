@@ -5,6 +5,9 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
+from enum import Enum
+from functools import partial
+from inspect import getmembers_static, ismemberdescriptor
 from numbers import Integral, Number
 from types import SimpleNamespace
 from typing import TypeAlias
@@ -15,6 +18,7 @@ from lab.analysis.tracing.tracer import Tracer
 from lab.arithmetic import Array, Scalar
 from lab.arithmetic.arrays.core import wrap
 from lab.arithmetic.arrays.floats import Float
+from lab.emulation.mirrors import is_view, view_in
 from lab.emulation.packages import is_followed
 from lab.emulation.values import Value, is_float_array, leaves
 
@@ -36,16 +40,23 @@ def rebuilt(
         parts = [rebuilt(change, x, (*key, str(i)), seen) for i, x in enumerate(value)]
         return getattr(value, "_make", tuple)(parts)
     own = isinstance(value, SimpleNamespace) or is_dataclass(value) or is_followed(type(value))
-    own = own and hasattr(value, "__dict__") and not isinstance(value, type)
+    own = own and not isinstance(value, type | Enum)
     if not (own or isinstance(value, list | deque | dict)):
         return change(value, key)
     seen[id(value)] = result = copy.copy(value)
     if isinstance(result, list | deque):
         result.clear()
         result.extend([rebuilt(change, x, (*key, i), seen) for i, x in enumerate(value)])
+    elif isinstance(result, dict):
+        for i, (name, x) in enumerate(value.items()):  # A float prints otherwise in a shadow.
+            step = repr(name) if isinstance(name, str | int) else f"key {i}"
+            result[name] = rebuilt(change, x, (*key, step), seen)
     else:
-        table = result if isinstance(result, dict) else vars(result)
-        table.update({k: rebuilt(change, x, (*key, str(k)), seen) for k, x in table.items()})
+        slots = (name for name, _ in getmembers_static(type(value), ismemberdescriptor))
+        for name in (*getattr(value, "__dict__", ()), *filter(partial(hasattr, value), slots)):
+            object.__setattr__(
+                result, name, rebuilt(change, getattr(value, name), (*key, name), seen)
+            )
     return result
 
 
@@ -73,6 +84,13 @@ class Arguments:
     def __init__(self, tracer: Tracer, stored: Iterator[Value] | None, as_arrays: bool) -> None:
         self.tracer, self.stored, self.as_arrays = tracer, stored, as_arrays
         self.copies: dict[int, Value] = {}
+
+    def keep_overlaps(self, arguments: list[Value]) -> None:
+        """Arrays that share memory must go on sharing it, so their whole base is stored."""
+        arrays = list(filter(is_float_array, arguments))
+        for x in filter(is_view, arrays):
+            if any(y is not x and np.shares_memory(x, y) for y in arrays):
+                self.copies[id(x)] = view_in(x, self(x.base))
 
     def __call__(self, argument: Value) -> Value:
         tape = self.tracer.tape

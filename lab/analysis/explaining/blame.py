@@ -123,6 +123,8 @@ def blame(truth: Truth, places: slice, lost: float) -> Blame:
         gains[link.step.site] += max(exposure - most, 0)  # type: ignore[assignment]
         most = max(most, exposure)
     (magnifier, gain), maker = gains.most_common(1)[0], trail[-1].step.site
+    if any(link.is_singular for link in trail):  # Derivatives know nothing of this error.
+        shares = {maker: 1.0}
     mishap = _mishap(path, trail[-1], own, arithmetic)
     if mishap in (OVERFLOW, UNDERFLOW):
         return Blame(shares or {maker: 1.0}, maker, mishap)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from html import escape
 from itertools import groupby
 from pathlib import Path
-from types import CodeType
 
 from lab.analysis.explaining.lines import Line, Note, Row
 from lab.arithmetic import Arithmetic
@@ -23,7 +22,6 @@ class Explanation:
     """What `lab.explain` found. A figure that is not known is NaN."""
 
     name: str
-    code: CodeType | None
     args: tuple[Value, ...]
     kwargs: Mapping[str, Value]
     arithmetic: Arithmetic

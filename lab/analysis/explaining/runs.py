@@ -2,7 +2,7 @@
 
 import inspect
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from functools import partial
@@ -58,7 +58,9 @@ class Run:
     made_in: dict[Key, Arithmetic] = field(default_factory=dict)  # not for plain integers
     exits: list[Place] = field(default_factory=list)
     foreign: list[Integers | None] = field(default_factory=list)  # None cannot be traced
-    _lists: dict[Key, list[int]] = field(default_factory=dict)
+    listed: dict[Key, dict[Key, int]] = field(default_factory=dict)  # outputs gathered from lists
+    unscored: str = ""  # the type of a returned container that cannot be looked into
+    first_exit: int | None = None  # the steps before it
 
     def tracer(self, engine: Engine) -> Tracer:
         if engine not in self.tracers:
@@ -69,6 +71,7 @@ class Run:
     def hear(self, value: Value) -> None:
         """Note what came back from unfollowed code."""
         self.exits += filter(None, [current_place()])
+        self.first_exit = len(self.tape.steps) if self.first_exit is None else self.first_exit
         for x in leaves(value):
             if x is not None:
                 self.foreign.append(
@@ -99,10 +102,12 @@ class Run:
             stored = self.shadow.engine.store(given) if self.shadow else given
             nodes = np.array(self.tape.record(STORE, [Plain(given)], stored, None))
         else:
+            holds = isinstance(value, Iterable) and not isinstance(value, str | bytes | range)
+            self.unscored = self.unscored or type(value).__name__ * holds
             return value
         if not nodes.ndim and int in map(type, key):  # The numbers of a list make one vector.
-            key = key[: list(map(type, key)).index(int)]
-            self._lists.setdefault(key, []).append(int(nodes))
+            place, key = key, tuple(":" if type(step) is int else step for step in key)
+            self.listed.setdefault(key, {})[place] = int(nodes)
         if not nodes.size:
             return value
         self.outputs[key] = nodes
@@ -112,7 +117,9 @@ class Run:
 
     def finish(self, returned: Value) -> None:
         self.returned = rebuilt(self.gather, returned)
-        self.outputs.update({key: np.array(nodes) for key, nodes in self._lists.items()})
+        self.outputs.update(
+            {key: np.array([*nodes.values()]) for key, nodes in self.listed.items()}
+        )
 
 
 def _set_draws(state: Value) -> None:
@@ -194,6 +201,7 @@ class Call:
         if isinstance(function, MethodType) and is_followed(function.__func__):
             function, given = function.__func__, (function.__self__, *given)
         traced = Arguments(run.tracer(engine_for(self.arithmetic)), stored, self.as_arrays)
+        traced.keep_overlaps([*given, *named.values()])
         args, kwargs = list(map(traced, given)), {name: traced(x) for name, x in named.items()}
         tape.expected = expected or iter(())
         machine = Machine(self.arithmetic)

@@ -28,9 +28,11 @@ def listed(lines: Sequence[Line]) -> str:
 def _name(truth: Truth, part: Part, element: bool) -> str:
     """Such as result[1][0, 2]."""
     k = int(np.searchsorted(truth.starts, part.places.start, "right")) - 1
-    key, shape = truth.keys[k], truth.shapes[truth.keys[k]].shape
-    place = np.unravel_index(part.places.start - truth.starts[k], shape) if element else ()
-    steps = [*key, ", ".join(map(str, place))] if place else key
+    steps, offset = truth.keys[k], int(part.places.start - truth.starts[k])
+    if element and steps in truth.first.listed:
+        steps = list(truth.first.listed[steps])[offset]
+    elif element and (shape := truth.first.outputs[steps].shape):
+        steps = *steps, ", ".join(map(str, np.unravel_index(offset, shape)))
     return "result" + "".join(f"[{step}]" for step in steps)
 
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from lab.analysis.explaining.runs import Breakdown, Call, Run
-from lab.analysis.explaining.truth import Truth, exact_run
+from lab.analysis.explaining.ties import span
+from lab.analysis.explaining.truth import Truth, exact_run, is_stored_exactly
 from lab.analysis.tracing.operations import finite
 from lab.analysis.tracing.shadows import Shadow, precise_shadow, quick_shadows
 from lab.analysis.tracing.tape import Stop
@@ -59,7 +60,7 @@ def settled(call: Call, first: Run) -> Truth:
                 previous = _second_opinion(call, first, shadow.bits // 2)
             repeats = truth.run is first or (previous and truth.agrees_with(previous))
             if repeats and truth.is_settled and not (shadow.is_quick and left_range()):
-                if truth.is_complete:
+                if truth.is_complete and (shadow.is_quick or span(truth.path.values) < shadow.bits):
                     return truth
                 best = truth
             elif previous and truth.run.tape.operations > 3 * previous.run.tape.operations:
@@ -82,6 +83,8 @@ def is_spoilt_by_storing(call: Call, first: Run) -> bool:
     """Whether the arguments as given have a finite result, where the stored ones had none."""
     if shadow := next((each for each in shadows(call, first) if not each.is_quick), None):
         with shadow.working(), suppress(Stop):
+            if is_stored_exactly(first.tape, shadow):
+                return False
             run, data = exact_run(call, first, shadow, as_given=True)[0]
             return all(finite(x := data[nodes.ravel()]) is x for nodes in run.outputs.values())
     return False

@@ -19,6 +19,7 @@ class Link(NamedTuple):
     node: int
     parents: Sequence[tuple[int, Reals]]
     gain: float  # digits by which it magnifies the relative error of the parent that is followed
+    is_singular: bool = False
 
 
 def trail_from(path: Replay, node: int, own: Exacts) -> Iterator[Link]:
@@ -36,6 +37,13 @@ def trail_from(path: Replay, node: int, own: Exacts) -> Iterator[Link]:
             flow = abs(error if jumps else slope * error) if error - error == 0 else math.inf
             if flow > largest:
                 largest, followed, term = flow, parent, term if jumps else slope * values[parent]
+        poles = [x for x, slope in parents if not slope and errors[x]]
+        if poles and abs(errors[node]) > 100 * largest and not jumps:
+            # The slope is infinite here, as that of a root at zero, so the errors must tell.
+            followed = poles[0]
+            yield Link(step, node, parents, max(_decades(errors[node], errors[followed]), 0), True)
+            node = followed
+            continue
         if not followed and step.operation.axis and parents:  # It cancels within itself.
             term = max(abs(slope * values[parent]) for parent, slope in parents)
         yield Link(step, node, parents, _decades(term, values[node]))

@@ -8,10 +8,11 @@ import numpy as np
 
 from lab.analysis.explaining.arguments import Key
 from lab.analysis.explaining.runs import Breakdown, Call, Run
+from lab.analysis.explaining.ties import has_near_ties
 from lab.analysis.tracing.operations import Reals, finite, norms, signs
 from lab.analysis.tracing.replay import Replay, answered_otherwise, chunks, replayed
 from lab.analysis.tracing.shadows import Shadow
-from lab.analysis.tracing.tape import Question, Step, Stop, read
+from lab.analysis.tracing.tape import Question, Stop, Tape, read
 from lab.arithmetic.engines.interface import Data
 from lab.arithmetic.kinds import Integers, Mask
 
@@ -37,6 +38,16 @@ def exact_run(
     return Exact(again, again.tape.values[: again.tape.size]), followed, forks
 
 
+def is_stored_exactly(tape: Tape, shadow: Shadow) -> bool:
+    """Whether storing left the arguments as they were."""
+    for _, (operand,), result, _ in tape.steps[: tape.arguments]:
+        given, stored = (shadow.engine.store(read(x, tape.values)) for x in (operand, result))
+        size = shadow.real(given)
+        if np.any((shadow.difference(given, stored) != 0) & (size - size == 0)):
+            return False
+    return True
+
+
 def _nodes(run: Run, keys: list[Key], like: Run) -> Integers:
     if any(np.shape(run.outputs.get(key, [])) != like.outputs[key].shape for key in keys) or (
         run.made_in.keys() - like.outputs.keys()
@@ -55,9 +66,11 @@ class Truth:
         # Integers are scored only if there is nothing else.
         floats = {**first.made_in, **self.run.made_in}
         self.keys = [key for key in named.outputs if key in floats or not floats]
+        if first.unscored:
+            raise Stop(f"it returns a {first.unscored}; return numbers, lists or arrays instead")
         if not self.keys:
             raise Stop("it returns no numbers; return the result itself, or a list or an array")
-        self.nodes, self.shapes = _nodes(self.run, self.keys, named), named.outputs
+        self.nodes = _nodes(self.run, self.keys, named)
         self.starts = np.cumsum([0, *(named.outputs[key].size for key in self.keys[:-1])])
         made_in = [floats[key] for key in self.keys if key in floats] or [call.arithmetic]
         self.arithmetic = min(made_in, key=lambda each: each.format.digits)
@@ -107,6 +120,8 @@ class Truth:
             largest = max(abs(finite(path.values[part])).max() for part in chunks(len(changes)))
             scale = norms(sizes, self.starts)
             room = norms(noise / unit, self.starts) < 1e14 * scale
+            changes *= unit / MARGIN
+            linear = linear and not has_near_ties(path, changes)
             linear = linear and not (path.has_tiny and path.has_poles)
             linear = linear and largest < 1e150 and bool((room & (scale > 1e-150)).all())
 
@@ -151,16 +166,7 @@ class Truth:
 
     def data_errors(self) -> Reals | None:
         """What storing the arguments changed in the exact outputs, if that is known."""
-        tape, engine = self.first.tape, self.shadow.engine
-
-        def changed(step: Step) -> bool:
-            given, stored = (
-                engine.store(read(x, tape.values)) for x in (step.operands[0], step.result)
-            )
-            size = self.shadow.real(given)
-            return bool(np.any((self.shadow.difference(given, stored) != 0) & (size - size == 0)))
-
-        if not any(map(changed, tape.steps[: tape.arguments])):
+        if is_stored_exactly(self.first.tape, self.shadow):
             return 0 * self.values
         try:
             given, _, self.given_forks = exact_run(

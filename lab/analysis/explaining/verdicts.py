@@ -109,11 +109,11 @@ def _with_integers_as_data(call: Call, first: Run) -> Iterator[Explanation]:
 def _explained(call: Call, run: Run, least_condition: float = 0) -> Explanation:
     code, table = code_of(call.function), Table(run.tape.file)
     name = getattr(code, "co_name", None) or getattr(call.function, "__name__", "the function")
-    found = Explanation(name, code, call.args, call.kwargs, call.arithmetic, run.returned)
+    found = Explanation(name, call.args, call.kwargs, call.arithmetic, run.returned)
     found.exits = sorted({table.line_in(place.file, place.line) for place in run.exits})
     found.as_arrays = call.as_arrays
     try:
-        if run.foreign and depends_on_exits(run):
+        if run.first_exit is not None and depends_on_exits(run):
             where = f", on {sentences.listed(found.exits)}" if found.exits else ""
             raise Stop(f"the result depends on code that is not followed{where}")
         truth = settled(call, run)

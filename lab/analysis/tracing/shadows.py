@@ -182,9 +182,14 @@ class Precise(Engine):
                 return gmpy2.nan()  # Reducing such an angle could take hours.
             return self._cleaned(theirs(x), min(abs(x), ONE))
 
+        def near_one(x: Data) -> Data:
+            return theirs(edge if abs(edge := self.trusted(x)) == 1 else x)
+
         if name in elementary.RATIONAL:
             return each(jumping, *operands)
         theirs = getattr(gmpy2.get_context(), elementary.MPFR_NAMES[name])
+        if name in ("arcsin", "arccos", "arccosh", "arctanh", "log", "log2", "log10"):
+            return each(near_one, *operands)
         if name == "lgamma":
             return each(lambda x: theirs(x)[0], *operands)
         return each(periodic if name in ("sin", "cos", "tan") else theirs, *operands)

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType
 from typing import NamedTuple, TypeAlias, cast
 
@@ -122,6 +122,7 @@ class Question(NamedTuple):
     operands: list[Operand]
     site: Site | None
     after: int  # so many steps
+    compared: Sequence[Operand] = ()  # those that were set against one another
 
 
 class Tape:
@@ -132,6 +133,7 @@ class Tape:
         self.values: Exacts = np.zeros(64)  # as the run had them
         self.size, self.arguments = 1, 0  # how many nodes, and how many steps stored the arguments
         self.ends: list[int] = []  # the node after each argument's last
+        self.converging: set[Site | None] = set()  # routines that run until only noise is left
         self.expected: Iterator[Data] = iter(())  # what a second run should store, in turn
         self._sites: dict[tuple[int, int], Site | None] = {}
 
@@ -196,6 +198,11 @@ class Tape:
         nodes[...] = np.arange(first, self.size, dtype=np.int32).reshape(shape)
         return nodes
 
-    def ask(self, repeats: Callable[..., bool] | None, operands: list[Operand]) -> None:
+    def ask(
+        self,
+        repeats: Callable[..., bool] | None,
+        operands: list[Operand],
+        compared: Sequence[Operand] = (),
+    ) -> None:
         self.spend(1)
-        self.questions.append(Question(repeats, operands, self.site(), len(self.steps)))
+        self.questions.append(Question(repeats, operands, self.site(), len(self.steps), compared))

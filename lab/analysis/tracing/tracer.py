@@ -81,6 +81,10 @@ class Tracer(Engine):
     def bound(self, values: Numbers) -> Data:
         return self._stored(given := self.as_given(values), self.engine.bound(given))
 
+    def store_for(self, values: Numbers, data: Data) -> Data:
+        stored = self.engine.store(self.as_given(values))
+        return self.tape.record(CONVERT, [operand(data)], stored, self.tape.site())
+
     def settle(self, data: Data) -> Data:
         numbers = self.numbers(own := operand(data))
         if (settled := self.engine.settle(numbers)) is numbers:
@@ -148,7 +152,7 @@ class Tracer(Engine):
         operands = list(map(operand, data))
         answer = question(self.engine, *map(self.numbers, operands))
         kept = answer.copy() if type(answer) is ndarray else answer
-        self.tape.ask(partial(_same_answer, question, kept), operands)
+        self.tape.ask(partial(_same_answer, question, kept), operands, operands)
         return answer
 
     def inspect(self, question: Callable[..., Answer], *operands: Data) -> Answer:
@@ -161,6 +165,7 @@ class Tracer(Engine):
 
     def resolution(self) -> float:
         self.tape.ask(None, [0])  # Exact arithmetic goes further, so it needs a run of its own.
+        self.tape.converging.add(self.tape.site())
         return self.engine.resolution()
 
     def is_zero(self, data: Data) -> bool:
@@ -194,7 +199,7 @@ class Tracer(Engine):
             chosen: Data = np.asarray(np.where(first, operands[0], operands[1]))[()]
         else:
             chosen = super().select(choice, *operands)
-        self.tape.ask(partial(_same_choice, choice), [operand(chosen), *own])
+        self.tape.ask(partial(_same_choice, choice), [operand(chosen), *own], own)
         return chosen
 
 

@@ -187,7 +187,7 @@ def _round(a: Array, decimals: int = 0) -> Array:
         value = exact(number, STORED_RANGE)
         return value if isinstance(value, float) else round(to_fraction(value) * scale) / scale
 
-    return np.copysign(wrap(a._engine.store(each(rounded, a.exact())), a._engine), a)
+    return np.copysign(wrap(a._engine.store_for(each(rounded, a.exact()), a._data), a._engine), a)
 
 
 def _sine_over_angle(x: Array) -> tuple[Array, Mask]:

@@ -38,6 +38,10 @@ class Engine(ABC):
         """`store` for numbers to compare with: those beyond the range keep their size."""
         return self.store(values)
 
+    def store_for(self, values: Numbers, data: Data) -> Data:
+        """`store` for numbers that stand for `data`, and move with them."""
+        return self.store(values)
+
     def settle(self, data: Data) -> Data:
         """Round whatever `bound` left beyond the range."""
         return data

@@ -92,6 +92,12 @@ def at_random(x):
     return max((x + 1000) - 1000, x) * noise
 
 
+def smuggling(x):
+    out = []
+    lab.native(lambda t: out.append((1 + t) - 1))(x)
+    return out[0]
+
+
 MEMORY, OUTSIDE = {}, lab.array([1.1, 2.3], "float32")
 
 
@@ -114,6 +120,8 @@ def remembering(x):
         (lambda x: x if lab.native(math.isfinite)(x) else 0, (2.0,)),
         (lambda x: float(Fraction(x) / 3), (2.0,)),
         (lambda x: lab.quantise(x, "mxfp4_e2m1"), (np.ones(3) / 3,)),
+        (lambda x: (x, (x / k for k in (3, 7))), (2.0,)),
+        (smuggling, (0.3,)),
         (lambda x: 1 / (x - x), (np.float64(1),)),
         (lambda x: print(x), (1.0,)),
     ],
@@ -130,7 +138,7 @@ def test_a_native_call_that_the_result_does_not_need_is_only_listed():
         return x / 3
 
     found = single(logged, 2.0)
-    assert (found.verdict, found.exits) == ("accurate", [found.code.co_firstlineno + 1])
+    assert (found.verdict, found.exits) == ("accurate", [logged.__code__.co_firstlineno + 1])
 
 
 def test_a_second_run_prints_nothing_draws_alike_and_changes_nothing(capsys):
@@ -249,3 +257,32 @@ def test_a_factorisation_converges_all_the_way_in_exact_arithmetic(size):
 
 def test_empty_results_are_passed_over():
     assert single(lambda x: (x[:0], x[:0].sum() + x.sum()), np.ones(3) / 3).verdict == "accurate"
+
+
+@pytest.mark.parametrize("name", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: np.where(1 + x > 1, 1.0, 2.0),
+        lambda x: np.log(np.maximum((1 + x) - 1, 1e-35)),
+        lambda x: np.ceil(np.exp(x)),
+    ],
+)
+def test_a_quick_shadow_does_not_repeat_the_formats_wrong_choice(function, name):
+    x = np.linspace(0.1, 0.6, 6000)
+    x[3] = 1e-25 if name == "float32" else 1e-34
+    assert lab.explain(function, x, arithmetic=name).worst_digits < 2
+
+
+def test_the_shadow_spans_all_the_numbers_that_it_meets():
+    found = lab.explain(lambda x: ((1 + x**8) - 1) ** 0.125 + x, 1e-100, arithmetic="float64")
+    assert found.digits == pytest.approx(math.log10(2))
+
+
+def test_the_angle_between_parallel_vectors_is_zero():
+    def angle(x, y):
+        return np.arccos(np.clip(x @ y / (np.linalg.norm(x) * np.linalg.norm(y)), -1, 1))
+
+    for x in np.random.default_rng(0).integers(1, 10, (12, 3)).astype(float):
+        found = single(angle, x, 2 * x)
+        assert found.verdict == ("unstable" if found.value else "accurate")

@@ -2,6 +2,7 @@
 
 import linecache
 import math
+import pickle
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -426,3 +427,43 @@ def test_a_line_shows_its_total_and_not_a_partial_sum():
 def test_an_argument_that_overflows_is_not_taken_for_exact():
     found = single(lambda x: 1 / x, 1e40)
     assert (found.verdict, found.data_digits) == ("ill-conditioned", 0)
+
+
+def test_rounding_the_result_for_show_changes_no_verdict():
+    found = single(lambda x, y: round(x * 1.1 - y * 1.1, 9), 1.0001, 1.0)
+    assert (found.verdict, found.condition) == ("ill-conditioned", pytest.approx(2e4, rel=0.01))
+
+
+def test_an_error_is_traced_through_an_infinite_slope():
+    def root(x):
+        y = x / 41 * 41
+        return np.sqrt(abs(y - x)) + 1e-3
+
+    assert list(map(source, single(root, 1.0).shares)) == ["y = x / 41 * 41"]
+
+
+def test_views_stay_views_and_slots_are_copied():
+    def overwrite(a, b):
+        a[0] = 5.0
+        return b[0]
+
+    @dataclass(slots=True)
+    class Pair:
+        a: np.ndarray
+        b: float
+
+    def gap(pair):
+        pair.a *= 2
+        return pair.a[0] - pair.b
+
+    x, pair = np.ones(3), Pair(np.array([0.50001]), 1.0)
+    assert single(overwrite, x, x[:2]).value == 5
+    assert single(gap, pair).verdict == "ill-conditioned"
+    assert (x[0], pair.a[0]) == (1, 0.50001)
+
+
+def test_a_table_of_rows_is_scored_by_its_columns():
+    found = single(lambda x: [(n, (1 + x / n) ** n) for n in (10, 10**6, 10**9)], 1.0)
+    assert found.digits < 1
+    assert single(lambda x: {h: math.exp(x + h) for h in (0.01, 1e-4)}, 1.0).verdict == "accurate"
+    assert pickle.loads(pickle.dumps(found)).summary == found.summary
