@@ -82,7 +82,8 @@ def _mishap(path: Replay, link: Link, own: Exacts, arithmetic: Arithmetic) -> st
     if abs(rounded) < lift(format.smallest_normal) and error > 4 * arithmetic.u * abs(rounded):
         return UNDERFLOW
     if link.step.operation.axis:
-        stalls = name in ADDING and len(link.parents) * arithmetic.u > 1
+        terms = indices(link.step.operands[0]).shape[link.step.operation.axis]
+        stalls = name in ADDING and 2 * terms * arithmetic.u > 1
         return ABSORPTION if stalls and error > abs(rounded) / 20 else ""
     operands = abs(lift(path.tape.values[[x for x, _ in link.parents]]))
     return ABSORPTION if name in ADDING and error and (operands == abs(rounded)).any() else ""

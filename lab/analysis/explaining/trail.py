@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -76,12 +75,19 @@ def _parents(path: Replay, step: Step, node: int) -> Sequence[tuple[int, Reals]]
         path.shadow.lift(x) if p else path.values[x] for x, p in zip(parts, plain, strict=True)
     ]
     slopes = operation.slopes(value, *numbers)
-    rows = (
-        zip(x.tolist(), (finite(slope + 0 * x) * operation.factor(value)).tolist(), strict=True)
-        for x, slope, is_plain in zip(parts, slopes, plain, strict=False)
-        if not is_plain
-    )
-    return list(chain.from_iterable(rows))
+    kept = [(x, slope) for x, slope, p in zip(parts, slopes, plain, strict=False) if not p]
+    nodes = np.concatenate([np.zeros(0, int), *(x for x, _ in kept)])
+    weights = np.concatenate([[], *(finite(s + 0 * x) * operation.factor(value) for x, s in kept)])
+    if len(nodes) > 3:  # Of a long sum, only the largest error and the largest term matter.
+        flows, terms = (abs(weights * x[nodes]) for x in (path.errors, path.values))
+        poles = (weights == 0) & (path.errors[nodes] != 0)
+        chosen = [
+            np.where(flows == flows, flows, math.inf).argmax(),
+            terms.argmax(),
+            poles.argmax(),
+        ]
+        nodes, weights = nodes[chosen], weights[chosen]
+    return list(zip(nodes.tolist(), weights.tolist(), strict=True))
 
 
 def _is_twice(pairs: Sequence[tuple[int, Reals]]) -> bool:
