@@ -40,8 +40,8 @@ def trial(
     problem, rows = Problem(model.A, model.b, format), []
     fits = {method: problem.solve(method) for method in methods}
     if format == "float64":  # Given float32, NumPy would compute in float64 all the same.
-        A, b = np.asarray(problem.A), np.asarray(problem.b)
-        fits["NumPy lstsq"] = problem.solve(lambda *_: np.linalg.lstsq(A, b)[0])
+        x = np.linalg.lstsq(np.asarray(problem.A), np.asarray(problem.b))[0]
+        fits["NumPy lstsq"] = problem.solve(lambda *_: x)
     for method, fit in fits.items():
         worst = min(CERTIFIED_DIGITS, *map(digits, fit.x, certified))
         stored = {

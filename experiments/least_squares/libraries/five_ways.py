@@ -46,7 +46,8 @@ def run(formats: tuple[str, ...]) -> Result:
     def trial(rng: np.random.Generator, case: str, source: str, method: str) -> Row:
         A, y = shifted_line(*CASES[case], noise=0.01)
         if source == "NumPy":
-            fit = Problem(A, y).solve(lambda *_: WAYS[method](A, y))
+            x = WAYS[method](A, y)  # Inside a method, np.linalg would be the lab's own.
+            fit = Problem(A, y).solve(lambda *_: x)
         else:
             fit = Problem(A, y, source.removeprefix("lab ")).solve(
                 centred if method == "centred" else method
