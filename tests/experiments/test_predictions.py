@@ -371,6 +371,8 @@ def test_nist(data):
     filip = medians(data, "method", "dataset", format="float64")["Filip"]
     assert filip[["mgs", "householder", "givens", "pivoted", "svd"]].min() > 7
     assert filip[["cgs", "NumPy lstsq"]].max() < 0.5
+    pontius = medians(data, "method", "dataset", format="float64")["Pontius"]
+    assert pontius["NumPy lstsq"] < pontius["svd"] - 3  # LAPACK does not scale the columns.
 
 
 def test_pivoting(data):
