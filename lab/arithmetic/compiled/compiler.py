@@ -71,7 +71,9 @@ def _compile(decorator: Any, function: Any, signature: object, name: str, **opti
 @cache
 def _fingerprint() -> str:
     sources = Path(codes.__file__), *sorted(Path(__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
+    # Numba writes its index before the code, so a second process could load another version's.
+    version = numba.__version__.encode()
+    return hashlib.sha256(version + b"".join(map(Path.read_bytes, sources))).hexdigest()[:12]
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
