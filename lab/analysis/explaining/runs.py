@@ -93,9 +93,9 @@ class Run:
             own = engine_of(value)
             tracer = own if isinstance(own, Tracer) and own.tape is self.tape else None
             tracer = tracer or self.tracer(engine_for(value.arithmetic))
-            nodes = np.array(data_in(tracer, value))
+            nodes = np.array(data := data_in(tracer, value))
             if not self.shadow:
-                plain = wrap(tracer.numbers(operand(data_in(tracer, value))), tracer.engine)
+                plain = wrap(tracer.numbers(operand(data)), tracer.engine)
                 value = Float.of(plain) if type(value) is Float else plain
         elif whole or (isinstance(value, int) and abs(value) < 2**53):
             given = np.array(value, float)

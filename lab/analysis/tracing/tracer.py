@@ -12,6 +12,7 @@ from lab.analysis.tracing.operations import STORE, Operation
 from lab.analysis.tracing.tape import Nodes, Operand, Plain, Stop, Tape, read
 from lab.arithmetic import Arithmetic, codes
 from lab.arithmetic.engines.interface import Answer, Data, Engine, Ranked
+from lab.arithmetic.engines.layout import check_fit
 from lab.arithmetic.exact import as_numbers, as_written
 from lab.arithmetic.kinds import Floats, Integers, Numbers
 
@@ -115,8 +116,7 @@ class Tracer(Engine):
         result = self._do(operations.basic(operation), *(x, y, z)[: codes.ARITY[operation]])
         if out is None:
             return result
-        if (shape := np.broadcast(out, result).shape) != out.shape:
-            raise ValueError(f"a result of shape {shape} does not fit in {out.shape}")
+        check_fit(out, result)
         out[...] = result
         return out
 
